@@ -1,0 +1,165 @@
+// Package blob stores versions of files in append-only packs.
+//
+// Each version is compressed where that pays and sealed with AES-GCM under a
+// key of its own. The keys stand in a separate file beside each pack, so that
+// zeroing one destroys that version and nothing else.
+//
+// A key is written only once its version is durable. The key files are thus
+// the list of what is stored: [Keys] reads it, and callers index it.
+package blob
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"sidecar/chain/event"
+)
+
+// MaxSize is the length of the longest version that a pack can hold.
+const MaxSize = 1 << 30
+
+// ErrDamaged means that a version cannot be had from where it was stored.
+var ErrDamaged = errors.New("the stored version is damaged")
+
+// A record in a pack is a header and then the sealed bytes. The header is the
+// magic, the encoding, the content's digest and length, and the sealed length.
+const (
+	magic      = "scv"
+	encodingAt = len(magic)
+	digestAt   = encodingAt + 1
+	sizeAt     = digestAt + len(event.Digest{})
+	sealedAt   = sizeAt + 4
+	headerSize = sealedAt + 4
+
+	encodingRaw  = 0
+	encodingZstd = 1
+
+	keySize = 16
+	tagSize = 16
+
+	// Below this, a frame's overhead takes most of what compression saves.
+	smallestCompressed = 256
+)
+
+// Each key seals one message, so the nonce need not vary.
+var nonce [12]byte
+
+// The options are constant and valid, so neither constructor can fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxSize))
+		return d
+	})
+)
+
+func newAEAD(key [keySize]byte) (cipher.AEAD, error) {
+	block, err := aes.NewCipher(key[:])
+	if err != nil {
+		return nil, err
+	}
+	return cipher.NewGCM(block)
+}
+
+// Sealed is a version that is ready for [Writer.Add].
+type Sealed struct {
+	digest event.Digest
+	key    [keySize]byte
+	record []byte
+}
+
+// Seal compresses and encrypts content, whose digest the caller has computed.
+// It does no I/O and may be called from many goroutines.
+func Seal(digest event.Digest, content []byte) (Sealed, error) {
+	if len(content) > MaxSize {
+		return Sealed{}, fmt.Errorf("a version of %d bytes is too long to store", len(content))
+	}
+	record := make([]byte, headerSize, headerSize+len(content)+2*tagSize)
+	if len(content) >= smallestCompressed {
+		record = encoder().EncodeAll(content, record)
+		record[encodingAt] = encodingZstd
+	}
+	if len(content) < smallestCompressed || len(record)-headerSize >= len(content) {
+		record = append(record[:headerSize], content...)
+		record[encodingAt] = encodingRaw
+	}
+	record = slices.Grow(record, tagSize)
+	header, plain := record[:headerSize], record[headerSize:]
+	copy(header, magic)
+	copy(header[digestAt:], digest[:])
+	binary.BigEndian.PutUint32(header[sizeAt:], uint32(len(content)))
+	binary.BigEndian.PutUint32(header[sealedAt:], uint32(len(plain)+tagSize))
+
+	s := Sealed{digest: digest}
+	_, _ = rand.Read(s.key[:]) // it cannot fail
+	aead, err := newAEAD(s.key)
+	if err != nil {
+		return Sealed{}, err
+	}
+	s.record = record[:headerSize+len(aead.Seal(plain[:0], nonce[:], plain, header))]
+	return s, nil
+}
+
+// Read returns the version stored at a place, and checks that it has the digest.
+func Read(dir string, digest event.Digest, at Place) ([]byte, error) {
+	slot, err := readAt(keysPath(dir, at.Pack), int64(at.Slot)*slotSize, slotSize)
+	if err != nil {
+		return nil, err
+	}
+	k, ok := parseKey(slot)
+	if !ok || k.digest != digest || k.secret == [keySize]byte{} {
+		return nil, fmt.Errorf("%w: its key is gone from %s", ErrDamaged, keysPath(dir, at.Pack))
+	}
+	record, err := readAt(packPath(dir, at.Pack), k.offset, k.length)
+	if err != nil {
+		return nil, err
+	}
+	content, err := unseal(record, k.secret)
+	if err != nil || event.Sum(content) != digest {
+		return nil, fmt.Errorf("%w: its bytes in %s were changed", ErrDamaged, packPath(dir, at.Pack))
+	}
+	return content, nil
+}
+
+func unseal(record []byte, key [keySize]byte) ([]byte, error) {
+	aead, err := newAEAD(key)
+	if err != nil {
+		return nil, err
+	}
+	header, sealed := record[:headerSize], record[headerSize:]
+	plain, err := aead.Open(sealed[:0], nonce[:], sealed, header)
+	if err != nil || header[encodingAt] == encodingRaw {
+		return plain, err
+	}
+	return decoder().DecodeAll(plain, make([]byte, 0, binary.BigEndian.Uint32(header[sizeAt:])))
+}
+
+func readAt(path string, offset int64, length int) ([]byte, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, path)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := make([]byte, length)
+	if _, err = file.ReadAt(data, offset); errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%w: %s was cut short", ErrDamaged, path)
+	}
+	return data, err
+}

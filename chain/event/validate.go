@@ -1,0 +1,171 @@
+package event
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// Error says why a line is not an event.
+type Error struct {
+	Code    string          `json:"code"` // JSON_SYNTAX, SHAPE, VERSION, TYPE or PAYLOAD
+	Message string          `json:"message"`
+	Detail  json.RawMessage `json:"detail"` // the offending value, where the code has one
+}
+
+func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+func invalid(code, message string, detail gjson.Result) *Error {
+	err := &Error{Code: code, Message: message}
+	if detail.Exists() {
+		err.Detail = json.RawMessage(detail.Raw)
+	}
+	return err
+}
+
+func misshapen(message string) *Error { return &Error{Code: "SHAPE", Message: message} }
+
+// Validate returns an [*Error] for the first requirement that line fails.
+func Validate(line []byte) error {
+	_, err := validEnvelope(line)
+	return err
+}
+
+func validEnvelope(line []byte) (envelope, error) {
+	if !gjson.ValidBytes(line) {
+		return envelope{}, &Error{Code: "JSON_SYNTAX", Message: "the line is not JSON"}
+	}
+	whole := gjson.ParseBytes(line)
+	if !container(whole) {
+		return envelope{}, misshapen("an event is a JSON object")
+	}
+	e := splitEnvelope(whole)
+	payloadIsValid, known := payloads[Type(e.typ.Str)]
+	switch {
+	case !number(e.v) || e.v.Num != 1:
+		return e, invalid("VERSION", "v must be the number 1", e.v)
+	case !text(e.id):
+		return e, misshapen("id must be text")
+	case !text(e.host):
+		return e, misshapen("host must be text")
+	case !number(e.seq) || e.seq.Num < 0 || e.seq.Num != math.Trunc(e.seq.Num):
+		return e, misshapen("seq must be a whole number, 0 or more")
+	case !listOf(text)(e.causes):
+		return e, misshapen("causes must be a list of ids")
+	case !number(e.at):
+		return e, misshapen("at must be a number")
+	case !known:
+		return e, invalid("TYPE", "unknown event type", e.typ)
+	case !container(e.payload):
+		return e, misshapen("payload must be an object")
+	case !payloadIsValid(e.payload):
+		return e, invalid("PAYLOAD", "the payload lacks what "+e.typ.Str+" requires", e.typ)
+	}
+	return e, nil
+}
+
+// A check reports whether a JSON value has some shape.
+type check func(gjson.Result) bool
+
+// keys maps the keys that an object must have to the shapes of their values.
+type keys map[string]check
+
+func text(v gjson.Result) bool      { return v.Type == gjson.String && v.Str != "" }
+func number(v gjson.Result) bool    { return v.Type == gjson.Number && !math.IsInf(v.Num, 0) }
+func boolean(v gjson.Result) bool   { return v.IsBool() }
+func container(v gjson.Result) bool { return v.Type == gjson.JSON }
+func present(v gjson.Result) bool   { return v.Exists() }
+
+func oneOf(words ...string) check {
+	return func(v gjson.Result) bool { return slices.Contains(words, v.Str) }
+}
+
+func holding(each check) check {
+	return func(v gjson.Result) bool {
+		ok := container(v)
+		v.ForEach(func(_, item gjson.Result) bool {
+			ok = ok && each(item)
+			return ok
+		})
+		return ok
+	}
+}
+
+func listOf(each check) check {
+	holds := holding(each)
+	return func(v gjson.Result) bool { return v.IsArray() && holds(v) }
+}
+
+func object(required keys) check {
+	return func(v gjson.Result) bool {
+		for key, isValid := range required {
+			if !isValid(member(v, key)) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+// member returns the last value of a key, as JavaScript's parser would.
+func member(v gjson.Result, name string) (found gjson.Result) {
+	v.ForEach(func(key, value gjson.Result) bool {
+		if key.Str == name {
+			found = value
+		}
+		return true
+	})
+	return found
+}
+
+var (
+	actor = object(keys{"kind": oneOf("user", "rule", "schedule", "model", "agent", "channel"), "id": text})
+	scope = object(keys{"kind": oneOf("global", "site", "tab", "session", "agent"), "id": text})
+	class = oneOf("R", "M", "L", "C", "A", "X", "H")
+	ref   = object(keys{
+		"kind": oneOf("note", "meeting", "chat", "page", "result", "blob", "memory", "brief"),
+		"id":   text,
+		"hash": text,
+	})
+	invocation = object(keys{
+		"capability": text, "actor": actor, "scope": scope,
+		"effects": oneOf("pure", "idempotent", "replay-safe", "non-replayable"),
+	})
+)
+
+func retryableInvocation(v gjson.Result) bool {
+	return invocation(v) && (member(v, "effects").Str == "pure" || text(member(v, "idempotencyKey")))
+}
+
+var payloads = map[Type]check{
+	"turn.started":        object(keys{"turnId": text}),
+	"turn.ended":          object(keys{"turnId": text}),
+	"assistant.prompted":  object(keys{"turnId": text, "ref": ref}),
+	"assistant.message":   object(keys{"turnId": text, "ref": ref}),
+	"assistant.reasoning": object(keys{"turnId": text, "ref": ref}),
+	"context.assembled": object(keys{
+		"budget": number, "used": number, "reachableCount": number, "parts": container, "resident": listOf(ref),
+	}),
+	"context.attached":   object(keys{"ref": ref}),
+	"context.expanded":   object(keys{"ref": ref, "tokens": number}),
+	"capability.offered": object(keys{"capability": text, "reason": text}),
+	"capability.granted": object(keys{"capability": text, "actor": actor}),
+	"capability.denied":  object(keys{"capability": text, "actor": actor}),
+	CapabilityActivated:  object(keys{"capability": text, "classUsed": class}),
+	CapabilityRevoked:    object(keys{"capability": text, "cause": text}),
+	"capability.invoked": retryableInvocation,
+	"capability.resulted": object(keys{
+		"capability": text, "ok": boolean, "classUsed": class, "cost": object(keys{"ms": number}),
+	}),
+	"privacy.redacted":   object(keys{"counts": holding(number)}),
+	"privacy.egress":     object(keys{"host": text, "redacted": boolean, "controlled": boolean}),
+	PolicyChanged:        object(keys{"dial": text, "actor": actor, "from": present, "to": present}),
+	PolicyGuardDenied:    object(keys{"capability": text, "reason": text}),
+	DataCreated:          object(keys{"ref": ref}),
+	DataUpdated:          object(keys{"ref": ref}),
+	DataDeleted:          object(keys{"ref": ref, "shredded": boolean}),
+	AutomationFired:      object(keys{"ruleId": text, "classUsed": class}),
+	AutomationSuppressed: object(keys{"ruleId": text, "reason": text}),
+}

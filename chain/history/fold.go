@@ -1,0 +1,189 @@
+package history
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"sidecar/chain"
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+const progressKey = "progress"
+
+// progress is how far the index has got, and the facts that are single values.
+type progress struct {
+	Version    int
+	Last       chain.Position // where the last folded line starts
+	End        chain.Position
+	Leaf       tlog.Hash // that line's hash
+	At         time.Time // its time
+	Checkpoint string    // the signed head for End
+	KeysEnd    blob.Place
+	Mounts     []event.Text // of the latest run
+	Doubtful   bool         // the chain was restarted and the owner has approved nothing since
+}
+
+// fold applies receipts to the index within one transaction.
+type fold struct {
+	*Snapshot
+	files, versions, unstored *bolt.Bucket
+	counts                    map[string]int64
+}
+
+// update runs apply on a fold and commits the result.
+func update(db *bolt.DB, apply func(*fold) error) error {
+	return guard(func() error {
+		return db.Update(func(tx *bolt.Tx) error {
+			s := &Snapshot{tx: tx}
+			f := &fold{s, s.bucket(filesBucket), s.bucket(versionsBucket), s.bucket(unstoredBucket), map[string]int64{}}
+			// Scans add names nearly in order, so fuller pages rarely split again.
+			f.files.FillPercent, f.versions.FillPercent = 0.9, 0.9
+			if err := apply(f); err != nil {
+				return err
+			}
+			for root, change := range f.counts {
+				must(f.bucket(countsBucket).Put([]byte(root), int64Bytes(int64(f.Count(root))+change)))
+			}
+			putJSON(f.bucket(metaBucket), progressKey, f.progress())
+			return nil
+		})
+	})
+}
+
+func (f *fold) apply(r Receipt) {
+	p := f.progress()
+	p.Last, p.End, p.Leaf, p.At = r.Line.Position, r.Line.End(), r.Line.Leaf(), r.At
+	f.markTime(r)
+
+	switch record := r.Record.(type) {
+	case Change:
+		f.applyChange(record.File)
+	case RootChange:
+		root := record.To
+		putJSON(f.bucket(rootsBucket), string(root.Name), root)
+		if root.Scanned && root.Dir != "" {
+			putJSON(f.bucket(scannedBucket), fmt.Sprint(root.Dir, "\x00", root.Only), root)
+		}
+		f.roots = nil
+	case Approval:
+		f.applyApproval(record)
+		p.Doubtful = p.Doubtful && record.Basis != ByOwner
+	case PinSetting:
+		putJSON(f.bucket(settingsBucket), string(record.Path), record)
+	case LinkApproval:
+		putJSON(f.bucket(linksBucket), string(record.Path), record)
+	case Obstacle:
+		putJSON(f.bucket(obstaclesBucket), string(record.Name), storedObstacle{record, record.Refused})
+	case Cleared:
+		must(f.bucket(obstaclesBucket).Delete([]byte(record.Name)))
+	case PinAlarm:
+		if record.Standing == "" {
+			must(f.bucket(alarmsBucket).Delete([]byte(record.Name)))
+		} else {
+			putJSON(f.bucket(alarmsBucket), string(record.Name), record)
+		}
+	case RunStarted:
+		p.Mounts = record.Mounts
+	case Repaired:
+		p.Doubtful = p.Doubtful || record.OldHead != nil
+	}
+}
+
+// markTime keeps times in the log's order. When the clock has been set back,
+// the later receipt is believed.
+func (f *fold) markTime(r Receipt) {
+	times, at := f.bucket(timesBucket), max(r.At.UnixMilli(), 0)
+	for {
+		later, _ := times.Cursor().Seek(int64Bytes(at + 1))
+		if later == nil {
+			break
+		}
+		must(times.Delete(later))
+	}
+	must(times.Put(int64Bytes(at), int64Bytes(r.Seq)))
+}
+
+func (f *fold) applyChange(file File) {
+	name := []byte(file.Name())
+	root, _ := Split(file.Name())
+	if f.files.Get(name) != nil {
+		f.counts[root]--
+		must(f.unstored.Delete(name))
+	}
+	if file.Deleted {
+		must(f.files.Delete(name))
+	} else {
+		f.counts[root]++
+		must(f.files.Put(name, packFile(file)))
+		if !file.Ref.Stored {
+			must(f.unstored.Put(name, []byte{}))
+		}
+	}
+	file.Stamp = 0
+	must(f.versions.Put(versionKey(file.Name(), file.Seq), packFile(file)))
+}
+
+func (f *fold) applyApproval(a Approval) {
+	approvals := f.bucket(approvalsBucket)
+	if a.To == nil {
+		must(approvals.Delete([]byte(a.Path)))
+		return
+	}
+	pin := PinRecord{Path: a.Path, Lapsed: a.Basis == Lapsed}
+	if earlier, ok := f.Pin(string(a.Path)); ok && a.Also && earlier.Lapsed == pin.Lapsed {
+		pin.Versions = earlier.Versions
+	}
+	pin.Versions = append(pin.Versions, *a.To)
+	putJSON(approvals, string(a.Path), pin)
+}
+
+// indexKeys notes where up to limit of the versions stored since the last call
+// are, and returns them. A later copy of some content replaces an
+// earlier one, which may have been damaged.
+func (f *fold) indexKeys(dir string, limit int) ([]blob.Stored, error) {
+	p, places := f.progress(), f.bucket(placesBucket)
+	var found []blob.Stored
+	for stored, err := range blob.Keys(blobsDir(dir), p.KeysEnd) {
+		if err != nil {
+			return nil, err
+		}
+		if found, p.KeysEnd = append(found, stored), stored.Place.Next(); len(found) == limit {
+			break
+		}
+	}
+	// bbolt inserts into a page by shifting, which is quadratic for keys in random order.
+	slices.SortStableFunc(found, func(a, b blob.Stored) int { return bytes.Compare(a.Digest[:], b.Digest[:]) })
+	for i := range found {
+		must(places.Put(found[i].Digest[:], placeBytes(found[i].Place)))
+	}
+	return found, nil
+}
+
+// catchUp folds all the keys into the index, and the log up to the size that a checkpoint signs.
+func catchUp(db *bolt.DB, dir string, size int64, checkpoint []byte) error {
+	const batch = 1 << 13 // bounds a transaction, and so the memory that this needs
+	for more := true; more; {
+		err := update(db, func(f *fold) error {
+			for r, err := range Receipts(dir, f.End(), min(size, f.End().Seq+batch)) {
+				if err != nil {
+					return err
+				}
+				f.apply(r)
+			}
+			found, err := f.indexKeys(dir, batch)
+			f.progress().Checkpoint = string(checkpoint)
+			more = f.End().Seq < size || len(found) == batch
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+package history
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+// indexVersion names the layout below. An index with another is rebuilt.
+const indexVersion = 1
+
+// The buckets of the index: key, then value.
+const (
+	metaBucket      = "meta"      // progressKey: progress
+	rootsBucket     = "roots"     // name: Root
+	scannedBucket   = "scanned"   // directory and selection: Root
+	filesBucket     = "files"     // name: the present File
+	unstoredBucket  = "unstored"  // name of a present file that is not stored: nothing
+	countsBucket    = "counts"    // root: its number of present files
+	versionsBucket  = "versions"  // name, NUL, seq: File
+	timesBucket     = "times"     // milliseconds: the last seq by then
+	placesBucket    = "places"    // digest: blob.Place
+	approvalsBucket = "approvals" // real path: PinRecord
+	settingsBucket  = "settings"  // real path: PinSetting
+	linksBucket     = "links"     // real path: LinkApproval
+	obstaclesBucket = "obstacles" // name: storedObstacle
+	alarmsBucket    = "alarms"    // name: PinAlarm
+)
+
+var buckets = []string{
+	metaBucket, rootsBucket, scannedBucket, filesBucket, unstoredBucket, countsBucket, versionsBucket, timesBucket,
+	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket,
+}
+
+var errIndexDamaged = errors.New("the index is damaged")
+
+// must turns a failure inside a transaction into a panic, which guard catches.
+// That is how bbolt itself reports a damaged file.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func getJSON[T any](b *bolt.Bucket, key string) (value T, found bool) {
+	data := b.Get([]byte(key))
+	if data != nil {
+		must(json.Unmarshal(data, &value))
+	}
+	return value, data != nil
+}
+
+func putJSON[T any](b *bolt.Bucket, key string, value T) {
+	data, err := json.Marshal(value)
+	must(err)
+	must(b.Put([]byte(key), data))
+}
+
+func allJSON[T any](b *bolt.Bucket) []T {
+	values := []T{}
+	must(b.ForEach(func(_, data []byte) error {
+		var value T
+		err := json.Unmarshal(data, &value)
+		values = append(values, value)
+		return err
+	}))
+	return values
+}
+
+func int64Bytes(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
+func bytesInt64(b []byte) int64 { return int64(binary.BigEndian.Uint64(b)) }
+
+func versionKey(name string, seq int64) []byte {
+	return binary.BigEndian.AppendUint64([]byte(name+"\x00"), uint64(seq))
+}
+
+func versionName(key []byte) string { return string(key[:len(key)-len("\x00")-8]) }
+
+func placeBytes(p blob.Place) []byte { return int64Bytes(int64(p.Pack)<<32 | int64(p.Slot)) }
+func bytesPlace(b []byte) blob.Place {
+	return blob.Place{Pack: binary.BigEndian.Uint32(b), Slot: binary.BigEndian.Uint32(b[4:])}
+}
+
+// Files are packed by hand because a scan decodes one for every file on disk.
+
+const (
+	flagStored = 1 << iota
+	flagDeleted
+)
+
+func packFile(f File) []byte {
+	var flags int64
+	if f.Ref.Stored {
+		flags |= flagStored
+	}
+	if f.Deleted {
+		flags |= flagDeleted
+	}
+	data := append(make([]byte, 0, 80), f.Ref.Hash[:]...)
+	for _, n := range [...]int64{
+		flags, f.Seq, f.At.UnixMilli(), f.Size, int64(f.Mode), f.ModTime.Unix(), int64(f.ModTime.Nanosecond()),
+		int64(f.Stamp), int64(len(f.Link)), int64(len(f.Withheld)),
+	} {
+		data = binary.AppendVarint(data, n)
+	}
+	data = append(append(data, f.Link...), f.Withheld...)
+	for _, block := range f.Blocks {
+		data = append(data, block[:]...)
+	}
+	return data
+}
+
+func unpackFile(name string, data []byte) File {
+	take := func(n int64) []byte {
+		taken := data[:n]
+		data = data[n:]
+		return taken
+	}
+	number := func() int64 {
+		n, size := binary.Varint(data)
+		if size <= 0 {
+			panic(fmt.Sprintf("the entry for %q is cut short", name))
+		}
+		data = data[size:]
+		return n
+	}
+	const digestSize = int64(len(event.Digest{}))
+	hash, flags := event.Digest(take(digestSize)), number()
+	f := File{
+		Ref: FileRef(name, hash, flags&flagStored != 0), Deleted: flags&flagDeleted != 0,
+		Seq: number(), At: time.UnixMilli(number()), Size: number(), Mode: uint32(number()),
+		ModTime: time.Unix(number(), number()).UTC(), Stamp: uint64(number()),
+	}
+	linkLength, withheldLength := number(), number()
+	f.Link, f.Withheld = event.Text(take(linkLength)), string(take(withheldLength))
+	for len(data) > 0 {
+		f.Blocks = append(f.Blocks, event.Digest(take(digestSize)))
+	}
+	return f
+}

@@ -1,0 +1,79 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	bolt "go.etcd.io/bbolt"
+
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+// Reader reads a history. It is safe for concurrent use.
+type Reader struct {
+	dir     string
+	index   atomic.Pointer[bolt.DB]
+	damaged atomic.Bool // the index has failed a read
+}
+
+// OpenReader reads the history in a state folder as it is now. It takes no lock
+// that a writer would wait for, and changes nothing.
+func OpenReader(dir string) (*Reader, error) {
+	db, err := openReadersIndex(dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{dir: dir}
+	r.index.Store(db)
+	return r, nil
+}
+
+// Dir returns the state folder.
+func (r *Reader) Dir() string { return r.dir }
+
+// View calls read with the latest snapshot. Commits do not wait for it.
+func (r *Reader) View(read func(*Snapshot) error) error {
+	return r.noteDamage(guard(func() error {
+		return r.index.Load().View(func(tx *bolt.Tx) error { return read(&Snapshot{tx: tx}) })
+	}))
+}
+
+func (r *Reader) noteDamage(err error) error {
+	if errors.Is(err, errIndexDamaged) {
+		r.damaged.Store(true)
+	}
+	return err
+}
+
+// Ask returns the answer to one question about the latest snapshot.
+func Ask[T any](r *Reader, question func(*Snapshot) T) (answer T, err error) {
+	err = r.View(func(s *Snapshot) error {
+		answer = question(s)
+		return nil
+	})
+	return answer, err
+}
+
+// Content returns the stored content that has a digest, having checked it.
+// The error is [blob.ErrDamaged] if the store does not have it whole.
+func (r *Reader) Content(digest event.Digest) ([]byte, error) {
+	var at blob.Place
+	err := r.View(func(s *Snapshot) error {
+		var ok bool
+		if at, ok = s.place(digest); !ok {
+			return errNoKey
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return blob.Read(blobsDir(r.dir), digest, at)
+}
+
+var errNoKey = fmt.Errorf("%w: its key is missing", blob.ErrDamaged)
+
+// Close waits for calls of View to return, and releases the index.
+func (r *Reader) Close() error { return r.index.Load().Close() }

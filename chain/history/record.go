@@ -1,0 +1,181 @@
+package history
+
+import (
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+)
+
+// Record is what one receipt says: one of the types in this file.
+type Record interface{ kind() kind }
+
+// kind is an event type, and the value of the payload key that tells apart the
+// records which share that type.
+type kind struct {
+	typ event.Type
+	tag string
+}
+
+// Actor is who changed a policy.
+type Actor struct {
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
+}
+
+// Change says that a name was created, updated or deleted.
+type Change struct {
+	File
+	Created  bool `json:"-"`
+	Initial  bool `json:"initial,omitempty"`  // found by its root's first scan
+	Excluded bool `json:"excluded,omitempty"` // deleted only in that it is no longer selected
+	Carried  bool `json:"carried,omitempty"`  // copied from a chain that was set aside
+}
+
+// RootChange says that a root was added, altered or forgotten.
+type RootChange struct {
+	Actor Actor `json:"actor"`
+	From  *Root `json:"from"`
+	To    Root  `json:"to"`
+}
+
+// Approved is a version of a pin that was approved.
+type Approved struct {
+	File
+	Whole bool `json:"whole"` // the pin is the whole file, not its blocks
+}
+
+// Approval moves a pin. Approvals belong to the real path, not to the name.
+type Approval struct {
+	Actor Actor         `json:"actor"`
+	Name  event.Text    `json:"name"`
+	Path  event.Text    `json:"path"`
+	From  *event.Digest `json:"from"`
+	To    *Approved     `json:"to"`             // nil approves the pin's removal
+	Also  bool          `json:"also,omitempty"` // earlier versions stay approved
+	Basis Basis         `json:"basis"`
+}
+
+// Basis is the ground of an approval.
+type Basis string
+
+// The grounds of an approval.
+const (
+	ByOwner       Basis = "owner"
+	ByFirstRecord Basis = "first-record" // present when its directory was first recorded
+	ByMove        Basis = "moved"        // approved before its root was moved
+	Lapsed        Basis = "lapsed"       // approved in a chain that was set aside: no approval now
+)
+
+// PinSetting makes one file a pin or an ordinary file, whatever the patterns say.
+type PinSetting struct {
+	Actor Actor      `json:"actor"`
+	Name  event.Text `json:"name"`
+	Path  event.Text `json:"path"`
+	From  bool       `json:"from"`
+	To    bool       `json:"to"`
+}
+
+// LinkApproval accepts a symbolic link's target or, with no target, a file's hard links.
+type LinkApproval struct {
+	Actor Actor       `json:"actor"`
+	Name  event.Text  `json:"name"`
+	Path  event.Text  `json:"path"`
+	From  *event.Text `json:"from"`
+	To    event.Text  `json:"to"`
+}
+
+// Obstacle says that a name could not be checked, or was refused unread.
+// It stands until it is [Cleared].
+type Obstacle struct {
+	Name    event.Text `json:"name"`
+	Reason  string     `json:"reason"`
+	Refused bool       `json:"-"`
+}
+
+// Cleared ends an [Obstacle].
+type Cleared struct {
+	Name event.Text `json:"name"`
+}
+
+// LinkRefused says that a link was recorded but what it leads to was not.
+type LinkRefused struct {
+	Name   event.Text `json:"name"`
+	Reason string     `json:"reason"`
+}
+
+// Gap says that for a time changes could have passed unseen. A scan follows.
+type Gap struct {
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since,omitzero"`
+}
+
+// PinAlarm says that a pin has come to differ from its approved version, or,
+// with no Standing, that it no longer does.
+type PinAlarm struct {
+	Name        event.Text `json:"name"`
+	Standing    string     `json:"standing,omitempty"`    // changed, added or removed
+	Fingerprint string     `json:"fingerprint,omitempty"` // of this file's pins alone
+}
+
+// RootMoved is the alarm for a root whose path has come to lead elsewhere.
+type RootMoved struct {
+	Name event.Text `json:"name"`
+	From event.Text `json:"from"`
+	To   event.Text `json:"to"`
+}
+
+// RunStarted says that a run began to watch.
+type RunStarted struct {
+	Version string       `json:"version"`
+	Mounts  []event.Text `json:"mounts,omitempty"` // its mount points, which no root includes
+}
+
+// RunStopped ends the run whose receipt has the id Run.
+type RunStopped struct {
+	Cause string `json:"cause"`
+	Run   string `json:"-"`
+}
+
+// Repaired is a receipt that the chain wrote about its own mending.
+type Repaired struct{ chain.Repair }
+
+// Unknown is a receipt that this version has no use for.
+type Unknown struct{}
+
+func (c Change) kind() kind {
+	switch {
+	case c.Deleted:
+		return kind{event.DataDeleted, "note"}
+	case c.Created:
+		return kind{event.DataCreated, "note"}
+	}
+	return kind{event.DataUpdated, "note"}
+}
+
+func (o Obstacle) kind() kind {
+	if o.Refused {
+		return kind{event.PolicyGuardDenied, "read"}
+	}
+	return kind{event.AutomationSuppressed, "check"}
+}
+
+func (a PinAlarm) kind() kind {
+	if a.Standing == "" {
+		return kind{event.AutomationFired, "pin_matches"}
+	}
+	return kind{event.AutomationFired, "pin_differs"}
+}
+
+func (RootChange) kind() kind   { return kind{event.PolicyChanged, "root"} }
+func (Approval) kind() kind     { return kind{event.PolicyChanged, "approval"} }
+func (PinSetting) kind() kind   { return kind{event.PolicyChanged, "pin"} }
+func (LinkApproval) kind() kind { return kind{event.PolicyChanged, "link"} }
+func (Cleared) kind() kind      { return kind{event.AutomationFired, "check_resumed"} }
+func (LinkRefused) kind() kind  { return kind{event.PolicyGuardDenied, "follow"} }
+func (Gap) kind() kind          { return kind{event.AutomationSuppressed, "watch"} }
+func (RootMoved) kind() kind    { return kind{event.AutomationFired, "root_moved"} }
+func (RunStarted) kind() kind   { return kind{event.CapabilityActivated, "watch"} }
+func (RunStopped) kind() kind   { return kind{event.CapabilityRevoked, "watch"} }
+func (Repaired) kind() kind     { return kind{event.AutomationFired, chain.RepairRule} }
+func (Unknown) kind() kind      { return kind{} }

@@ -1,0 +1,155 @@
+package history
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"sidecar/chain/event"
+)
+
+// OwnRoot is the reserved root that holds sidecar's configuration and rules.
+const OwnRoot = "sidecar"
+
+// Root is a watched directory. The log holds all of it, so that every command
+// selects the same files whatever its own flags and environment.
+type Root struct {
+	Name event.Text `json:"name"`
+	Path event.Text `json:"path"`           // absolute, as it was given
+	Dir  event.Text `json:"dir,omitempty"`  // where Path led when it was first found
+	Disk event.Text `json:"disk,omitempty"` // the mount point that Dir was under then
+
+	Only       []event.Text      `json:"only,omitempty"`       // if any, nothing else is selected
+	Given      Patterns          `json:"given,omitzero"`       // on the command line
+	Configured *Patterns         `json:"configured,omitempty"` // nil unless the configuration lists the root
+	Homes      map[string]string `json:"homes,omitempty"`      // agents' homes that their variables had moved, and whose
+
+	Scanned   bool `json:"scanned,omitempty"` // its first scan is complete
+	Forgotten bool `json:"forgotten,omitempty"`
+}
+
+// Patterns are globs relative to a root.
+type Patterns struct {
+	Pin     []event.Text `json:"pin,omitempty"`
+	Exclude []event.Text `json:"exclude,omitempty"`
+}
+
+// RealPath returns where the file at rel really is.
+func (r Root) RealPath(rel string) string {
+	return path.Join(string(cmp.Or(r.Dir, r.Path)), rel)
+}
+
+// Roots returns every root ever recorded, by name, forgotten ones included.
+func (s *Snapshot) Roots() []Root {
+	if s.roots == nil {
+		s.roots = allJSON[Root](s.bucket(rootsBucket))
+	}
+	return s.roots
+}
+
+// Watched returns the roots that have not been forgotten.
+func (s *Snapshot) Watched() []Root {
+	return slices.DeleteFunc(slices.Clone(s.Roots()), func(r Root) bool { return r.Forgotten })
+}
+
+// Root returns the root that a name is in.
+func (s *Snapshot) Root(name string) (Root, bool) {
+	rootName, _ := Split(name)
+	for _, root := range s.Roots() {
+		if string(root.Name) == rootName {
+			return root, true
+		}
+	}
+	return Root{}, false
+}
+
+// EverScanned returns each directory whose first scan has ever been completed,
+// under whatever name. A pin there is never again taken as approved.
+func (s *Snapshot) EverScanned() []Root { return allJSON[Root](s.bucket(scannedBucket)) }
+
+// RealPath returns where a name really is, or "" if its root is unknown.
+func (s *Snapshot) RealPath(name string) string {
+	root, ok := s.Root(name)
+	if !ok {
+		return ""
+	}
+	_, rel := Split(name)
+	return root.RealPath(rel)
+}
+
+// NamesFor returns the name that a clean absolute path would have in each of
+// the roots, innermost first. It touches no disk.
+func NamesFor(roots []Root, realPath string) []string {
+	var names []string
+	for _, root := range roots {
+		for _, dir := range []event.Text{root.Dir, root.Path} {
+			if base := strings.TrimSuffix(string(dir), "/"); dir != "" && Within(realPath, base) {
+				names = append(names, Join(string(root.Name), strings.TrimPrefix(realPath[len(base):], "/")))
+				break
+			}
+		}
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return names
+}
+
+// NameOf returns the name that a real path goes by among the watched roots:
+// that of a present file, else of a past one, else of the innermost whole root.
+func (s *Snapshot) NameOf(realPath string) (string, bool) {
+	names := NamesFor(s.Watched(), realPath)
+	for _, fits := range []func(string) bool{
+		func(name string) bool { _, ok := s.Current().File(name); return ok },
+		func(name string) bool { _, ok := s.Ever().File(name); return ok },
+		func(name string) bool { root, _ := s.Root(name); return len(root.Only) == 0 },
+	} {
+		if i := slices.IndexFunc(names, fits); i >= 0 {
+			return names[i], true
+		}
+	}
+	return "", false
+}
+
+// LinkPath returns the path that a link leads to, judged from its text alone.
+// It fails where the text is not enough: in a/../b, a may itself be a link.
+func (s *Snapshot) LinkPath(link File) (string, bool) {
+	target, descended := string(link.Link), false
+	for part := range strings.SplitSeq(target, "/") {
+		if part == ".." && descended {
+			return "", false
+		}
+		descended = descended || part != "" && part != "." && part != ".."
+	}
+	if path.IsAbs(target) {
+		return path.Clean(target), true
+	}
+	from := s.RealPath(link.Name())
+	return path.Join(path.Dir(from), target), from != ""
+}
+
+// maxHops bounds a chain of links, which may be a loop.
+const maxHops = 8
+
+// Follow returns the files that a link leads through, as lookup knows them.
+// If the last is a regular file, the link is a second name for it.
+func (s *Snapshot) Follow(link File, lookup func(name string) (File, bool)) (hops []File, isSecondName bool) {
+	for file := link; len(hops) < maxHops; {
+		target, found := s.LinkPath(file)
+		if !found {
+			break
+		}
+		found = false
+		for _, name := range NamesFor(s.Watched(), target) {
+			if file, found = lookup(name); found {
+				break
+			}
+		}
+		if !found {
+			break
+		}
+		if hops = append(hops, file); !file.IsLink() {
+			return hops, true
+		}
+	}
+	return hops, false
+}

@@ -1,0 +1,178 @@
+package history
+
+import (
+	"bytes"
+	"iter"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"sidecar/chain"
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+// Snapshot is the fold as of one commit. It lasts for one call of
+// [Reader.View] and belongs to one goroutine; what it returns may be kept.
+type Snapshot struct {
+	tx *bolt.Tx
+
+	// Decoded on first use.
+	roots []Root
+	meta  *progress
+}
+
+func (s *Snapshot) bucket(name string) *bolt.Bucket { return s.tx.Bucket([]byte(name)) }
+
+func (s *Snapshot) progress() *progress {
+	if s.meta == nil {
+		p, _ := getJSON[progress](s.bucket(metaBucket), progressKey)
+		s.meta = &p
+	}
+	return s.meta
+}
+
+// End returns the position after the last receipt. Its Seq is their number.
+func (s *Snapshot) End() chain.Position { return s.progress().End }
+
+// Checkpoint returns the signed head that covers the receipts.
+func (s *Snapshot) Checkpoint() string { return s.progress().Checkpoint }
+
+// LastReceiptAt returns the time of the last receipt.
+func (s *Snapshot) LastReceiptAt() time.Time { return s.progress().At }
+
+// Mounts returns the mount points of the latest run.
+func (s *Snapshot) Mounts() []event.Text { return s.progress().Mounts }
+
+// Doubtful reports whether the chain was restarted and the owner has approved
+// nothing since. It cannot then be known which directories are really new.
+func (s *Snapshot) Doubtful() bool { return s.progress().Doubtful }
+
+// Count returns the number of files that a root has now.
+func (s *Snapshot) Count(root string) int {
+	if n := s.bucket(countsBucket).Get([]byte(root)); n != nil {
+		return int(bytesInt64(n))
+	}
+	return 0
+}
+
+// Unstored returns the present files whose content is not stored: links, and
+// files that were only fingerprinted.
+func (s *Snapshot) Unstored() []File {
+	var files []File
+	for name := range seekPrefix(s.bucket(unstoredBucket), "", "") {
+		file, _ := s.Current().File(string(name))
+		files = append(files, file)
+	}
+	return files
+}
+
+// Versions yields every version of a name, oldest first, deletions included.
+func (s *Snapshot) Versions(name string) iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for _, data := range seekPrefix(s.bucket(versionsBucket), name+"\x00", "") {
+			if !yield(unpackFile(name, data)) {
+				return
+			}
+		}
+	}
+}
+
+// Version returns a name's latest version as of a receipt. It may be a deletion.
+func (s *Snapshot) Version(name string, seq int64) (File, bool) {
+	key, data := seekBefore(s.bucket(versionsBucket), versionKey(name, max(seq, -1)+1))
+	if key == nil || versionName(key) != name {
+		return File{}, false
+	}
+	return unpackFile(name, data), true
+}
+
+// Previous returns the latest version before file's that held something else.
+func (s *Snapshot) Previous(file File) (File, bool) {
+	for seq := file.Seq; ; {
+		earlier, ok := s.Version(file.Name(), seq-1)
+		if !ok || !earlier.Deleted && (file.Deleted || !earlier.SameContent(file)) {
+			return earlier, ok
+		}
+		seq = earlier.Seq
+	}
+}
+
+func (s *Snapshot) place(digest event.Digest) (blob.Place, bool) {
+	if at := s.bucket(placesBucket).Get(digest[:]); at != nil {
+		return bytesPlace(at), true
+	}
+	return blob.Place{}, false
+}
+
+// PinRecord is what has been approved for one real path.
+type PinRecord struct {
+	Path     event.Text
+	Versions []Approved // the latest is last
+	Lapsed   bool       // they were approved before the chain was restarted, and count no more
+}
+
+// Latest returns the version that was approved last.
+func (p PinRecord) Latest() Approved { return p.Versions[len(p.Versions)-1] }
+
+// Pin returns what is approved for a real path.
+func (s *Snapshot) Pin(realPath string) (PinRecord, bool) {
+	return getJSON[PinRecord](s.bucket(approvalsBucket), realPath)
+}
+
+// Pins returns all that is approved.
+func (s *Snapshot) Pins() []PinRecord { return allJSON[PinRecord](s.bucket(approvalsBucket)) }
+
+// PinSettings returns, by real path, the files that were pinned or unpinned by name.
+func (s *Snapshot) PinSettings() map[string]bool {
+	settings := map[string]bool{}
+	for _, setting := range allJSON[PinSetting](s.bucket(settingsBucket)) {
+		settings[string(setting.Path)] = setting.To
+	}
+	return settings
+}
+
+// LinkApproved reports whether the owner approved this link's target or, for a
+// regular file, its hard links.
+func (s *Snapshot) LinkApproved(file File) bool {
+	approval, ok := getJSON[LinkApproval](s.bucket(linksBucket), s.RealPath(file.Name()))
+	return ok && approval.To == file.Link
+}
+
+type storedObstacle struct {
+	Obstacle  Obstacle
+	IsRefusal bool
+}
+
+// Obstacles returns those that stand, by name.
+func (s *Snapshot) Obstacles() []Obstacle {
+	var obstacles []Obstacle
+	for _, stored := range allJSON[storedObstacle](s.bucket(obstaclesBucket)) {
+		stored.Obstacle.Refused = stored.IsRefusal
+		obstacles = append(obstacles, stored.Obstacle)
+	}
+	return obstacles
+}
+
+// PinAlarms returns those that stand, by name.
+func (s *Snapshot) PinAlarms() []PinAlarm { return allJSON[PinAlarm](s.bucket(alarmsBucket)) }
+
+// seekPrefix yields in order the entries that have a prefix and are not before from.
+func seekPrefix(b *bolt.Bucket, prefix, from string) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		c, wanted := b.Cursor(), []byte(prefix)
+		key, value := c.Seek([]byte(max(prefix, from)))
+		for key != nil && bytes.HasPrefix(key, wanted) && yield(key, value) {
+			key, value = c.Next()
+		}
+	}
+}
+
+// seekBefore returns the last entry before a key.
+func seekBefore(b *bolt.Bucket, limit []byte) (key, value []byte) {
+	c := b.Cursor()
+	if key, _ := c.Seek(limit); key == nil {
+		return c.Last()
+	}
+	return c.Prev()
+}

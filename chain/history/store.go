@@ -1,0 +1,164 @@
+package history
+
+import (
+	"errors"
+	"math"
+	"os"
+	"sync"
+
+	"sidecar/chain"
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+// Store is the one writer of a history. Put and the methods of [Reader] may be
+// called from many goroutines; the others from one at a time.
+//
+// After Put or Commit fails, nothing more can be written until [Store.Reopen].
+type Store struct {
+	Reader
+	lock  *chain.Lock
+	log   *chain.Log
+	blobs *blob.Writer
+
+	mu     sync.Mutex
+	queued map[event.Digest]bool // added to the pack, and not yet in the index
+}
+
+// Open verifies the locked folder's chain, as [chain.Open] does, and brings its
+// index up to date.
+func Open(lock *chain.Lock) (*Store, error) {
+	s := &Store{Reader: Reader{dir: lock.Dir()}, lock: lock}
+	if err := s.Reopen(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Reopen starts again from what is on disk, as after a crash. Readers carry on.
+func (s *Store) Reopen() (err error) {
+	_ = s.closeFiles() // whatever they failed to write is what recovery looks for
+	s.queued = map[event.Digest]bool{}
+	if err := s.lock.Check(); err != nil {
+		return err
+	}
+	if s.log, err = chain.Open(s.lock); err != nil {
+		return err
+	}
+	if s.blobs, err = blob.OpenWriter(blobsDir(s.dir)); err != nil {
+		return err
+	}
+	size := s.log.End().Seq
+	if db := s.index.Load(); db != nil && !s.damaged.Load() {
+		if _, ok := indexedPrefix(db, s.dir, size); ok {
+			return s.noteDamage(catchUp(db, s.dir, size, s.log.Checkpoint()))
+		}
+	}
+	if s.index.Load() != nil {
+		_ = os.Remove(indexPath(s.dir)) // opening reports whatever stands in the way
+	}
+	db, err := openWritersIndex(s.dir, size)
+	if err != nil {
+		return err
+	}
+	if err := catchUp(db, s.dir, size, s.log.Checkpoint()); err != nil {
+		if errors.Is(err, errIndexDamaged) {
+			_ = os.Remove(indexPath(s.dir))
+		}
+		return errors.Join(err, db.Close())
+	}
+	s.damaged.Store(false)
+	if old := s.index.Swap(db); old != nil {
+		_ = old.Close()
+	}
+	return nil
+}
+
+// Put stores content with the next commit, unless a sound copy is stored already.
+func (s *Store) Put(digest event.Digest, content []byte) error {
+	s.mu.Lock()
+	queued := s.queued[digest]
+	s.mu.Unlock()
+	if queued {
+		return nil
+	}
+	if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) {
+		return err
+	}
+	sealed, err := blob.Seal(digest, content)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.queued[digest] {
+		return nil
+	}
+	s.queued[digest] = true
+	return s.blobs.Add(sealed)
+}
+
+// Commit makes durable the content put so far, then the records, and then shows
+// them to readers. It also notes new stamps, by name, for files that did not change.
+func (s *Store) Commit(records []Record, stamps map[string]uint64) ([]Receipt, error) {
+	entries, err := encodeAll(records)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.blobs.Sync(); err != nil {
+		return nil, err
+	}
+	appended, err := s.log.Append(entries...)
+	if err != nil {
+		return nil, err
+	}
+	receipts := make([]Receipt, len(records))
+	var indexed []blob.Stored
+	err = update(s.index.Load(), func(f *fold) (err error) {
+		for i, record := range records {
+			receipts[i] = newReceipt(appended[i].Event, appended[i].Line, record)
+			f.apply(receipts[i])
+		}
+		for name, stamp := range stamps {
+			if file, ok := f.Current().File(name); ok {
+				file.Stamp = stamp
+				must(f.files.Put([]byte(name), packFile(file)))
+			}
+		}
+		f.progress().Checkpoint = string(s.log.Checkpoint())
+		indexed, err = f.indexKeys(s.dir, math.MaxInt)
+		return err
+	})
+	if err != nil {
+		return nil, s.noteDamage(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, stored := range indexed {
+		delete(s.queued, stored.Digest)
+	}
+	return receipts, nil
+}
+
+func (s *Store) closeFiles() (err error) {
+	if s.log != nil {
+		err = s.log.Close()
+	}
+	if s.blobs != nil {
+		err = errors.Join(err, s.blobs.Close())
+	}
+	s.log, s.blobs = nil, nil
+	return err
+}
+
+// Close closes the store. The lock stays held.
+func (s *Store) Close() error {
+	err := s.closeFiles()
+	if s.index.Load() == nil {
+		return err
+	}
+	if s.damaged.Load() {
+		_ = os.Remove(indexPath(s.dir)) // the next writer rebuilds it
+	}
+	return errors.Join(err, s.Reader.Close())
+}

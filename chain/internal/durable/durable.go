@@ -1,0 +1,92 @@
+// Package durable writes files so that they survive a loss of power.
+package durable
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile creates or replaces a private file: write, sync, sync its folder.
+// A crash can leave it short, so callers write where a partial file is unused.
+func WriteFile(path string, data []byte) error {
+	f, err := Create(path, os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	return errors.Join(WriteAt(f, data, 0), f.Close())
+}
+
+// Create opens a private file for writing, making it if need be, and syncs its
+// folder so that the name is durable before anything depends on it.
+func Create(path string, flag int) (*os.File, error) {
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|flag, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := SyncDir(filepath.Dir(path)); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// WriteAt writes and syncs. After an error the bytes may or may not be there.
+func WriteAt(f *os.File, data []byte, offset int64) error {
+	if _, err := f.WriteAt(data, offset); err != nil {
+		return err
+	}
+	return Sync(f)
+}
+
+// MkdirAll makes a private folder and its missing parents, syncing each name.
+func MkdirAll(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) {
+		if err := MkdirAll(parent); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+// Rename renames, then syncs the new folder and the old. A crash leaves the
+// old name or the new one.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	if err := SyncDir(filepath.Dir(to)); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(from))
+}
+
+// SyncDir makes the names in a folder durable.
+func SyncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// StillNamed fails if an open file has been removed or replaced, since what is
+// written to it then is lost however well it is synced.
+func StillNamed(f *os.File) error {
+	held, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if named, err := os.Stat(f.Name()); err != nil || !os.SameFile(held, named) {
+		return fmt.Errorf("%s was removed or replaced by another program", f.Name())
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"sidecar/chain/internal/durable"
+)
+
+// ErrLocked means that another process is the writer.
+var ErrLocked = errors.New("another sidecar is writing to this state")
+
+// Lock makes its holder the one writer of a state folder. It is an open file
+// description lock, so it dies with its process and readers can probe it.
+type Lock struct {
+	dir  string
+	file *os.File
+}
+
+// TryLock takes the lock or returns [ErrLocked]. It makes dir if need be, and
+// leaves a state of a newer format untouched.
+func TryLock(dir string) (*Lock, error) {
+	if err := checkState(dir); err != nil && !errors.Is(err, ErrNoRecord) && !errors.Is(err, ErrUnfinished) {
+		return nil, err
+	}
+	if err := durable.MkdirAll(dir); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	err = unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_WRLCK})
+	switch {
+	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EACCES):
+		err = ErrLocked
+	case err != nil:
+		err = fmt.Errorf("lock %s: %w", file.Name(), err)
+	default:
+		err = os.Chmod(dir, 0o700)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return &Lock{dir: dir, file: file}, nil
+}
+
+// Dir returns the state folder.
+func (l *Lock) Dir() string { return l.dir }
+
+// Path returns the lock's file, which is empty and belongs to its holder.
+func (l *Lock) Path() string { return l.file.Name() }
+
+// Close releases the lock.
+func (l *Lock) Close() error { return l.file.Close() }
+
+// HasWriter reports whether some process holds dir's lock, without taking it.
+func HasWriter(dir string) bool {
+	file, err := os.Open(filepath.Join(dir, lockFile))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	probe := unix.Flock_t{Type: unix.F_RDLCK}
+	return unix.FcntlFlock(file.Fd(), getLock, &probe) == nil && probe.Type != unix.F_UNLCK
+}
+
+// Check fails if the lock's file has been removed, as when the state is wiped.
+// Another writer may then hold a new one.
+func (l *Lock) Check() error { return durable.StillNamed(l.file) }

@@ -1,0 +1,148 @@
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"sidecar/chain/internal/durable"
+)
+
+// What this package keeps in a state folder.
+const (
+	formatFile    = "format"
+	signerFile    = "key"
+	verifierFile  = "key.pub"
+	headFile      = "head"
+	lockFile      = "lock"
+	logDir        = "log"
+	heldDir       = "held"
+	stagingDir    = "staging"  // a chain that is being built; a crash discards it
+	incomingDir   = "incoming" // a complete chain; after a crash its move is finished
+	evidenceField = "evidence" // in incomingDir: the name of the folder for the old chain
+)
+
+// format is the version of everything in a state folder but its cache.
+const format = 1
+
+var (
+	// ErrNoRecord means that the state folder holds no chain.
+	ErrNoRecord = errors.New("nothing has been recorded yet")
+	// ErrUnfinished means that a new chain is on its way in. The next writer finishes the move.
+	ErrUnfinished = errors.New("the start of a new record was interrupted")
+)
+
+// checkState reports whether dir holds a chain that this version can read.
+func checkState(dir string) error {
+	version, err := os.ReadFile(filepath.Join(dir, formatFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err == nil {
+		n, err := strconv.Atoi(strings.TrimSpace(string(version)))
+		if err != nil || n < 1 {
+			return fmt.Errorf("%s does not hold a format version", filepath.Join(dir, formatFile))
+		}
+		if n > format {
+			return fmt.Errorf("%s is in format %d and this sidecar reads up to format %d; upgrade sidecar", dir, n, format)
+		}
+	}
+	// Looking for the move last means that half of one is never taken for damage.
+	started := err == nil || exists(dir, headFile) || exists(dir, logDir)
+	switch {
+	case exists(dir, incomingDir):
+		return ErrUnfinished
+	case !started:
+		return ErrNoRecord
+	}
+	return nil
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// replaceChain builds a chain aside, lets fill append to it, and moves it in.
+// A crash before the rename to incomingDir leaves the state as it was.
+func replaceChain(dir string, keys keyPair, evidence string, fill func(*Log) error) error {
+	staging := filepath.Join(dir, stagingDir)
+	if err := os.RemoveAll(staging); err != nil {
+		return err
+	}
+	if err := durable.MkdirAll(filepath.Join(staging, logDir)); err != nil {
+		return err
+	}
+	slot, err := keys.signSlot(Head{Host: newHostID(), Root: new(tree).root()})
+	if err != nil {
+		return err
+	}
+	for name, content := range map[string]string{
+		formatFile:    fmt.Sprintln(format),
+		signerFile:    keys.private + "\n",
+		verifierFile:  keys.public + "\n",
+		headFile:      string(slot) + string(slot),
+		evidenceField: evidence,
+	} {
+		if err := durable.WriteFile(filepath.Join(staging, name), []byte(content)); err != nil {
+			return err
+		}
+	}
+	log, err := openLog(staging)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(fill(log), log.Close()); err != nil {
+		return err
+	}
+	if err := durable.Rename(staging, filepath.Join(dir, incomingDir)); err != nil {
+		return err
+	}
+	return moveIn(dir)
+}
+
+// moveIn puts the incoming chain in place and the old one among the evidence.
+// Each step can be repeated, so the next writer finishes after a crash.
+func moveIn(dir string) error {
+	incoming := filepath.Join(dir, incomingDir)
+	evidence, err := os.ReadFile(filepath.Join(incoming, evidenceField))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, name := range []string{signerFile, verifierFile, logDir, headFile, formatFile} {
+		if !exists(incoming, name) {
+			continue
+		}
+		if len(evidence) > 0 && name != signerFile && exists(dir, name) {
+			held := filepath.Join(dir, heldDir, string(evidence))
+			if err := durable.MkdirAll(held); err != nil {
+				return err
+			}
+			if err := durable.Rename(filepath.Join(dir, name), filepath.Join(held, name)); err != nil {
+				return err
+			}
+		}
+		if err := durable.Rename(filepath.Join(incoming, name), filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(incoming); err != nil {
+		return err
+	}
+	return durable.SyncDir(dir)
+}
+
+// heldName returns an unused name in the folder of evidence.
+func heldName(dir, prefix string) string {
+	base := prefix + "-" + time.Now().UTC().Format("20060102T150405Z")
+	name := base
+	for n := 2; exists(filepath.Join(dir, heldDir), name); n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	return name
+}

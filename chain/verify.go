@@ -1,0 +1,243 @@
+package chain
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// Verdict is what verification finds.
+type Verdict string
+
+// The first three need no one's help. The rest hold the log for review.
+const (
+	Intact          Verdict = "intact"
+	UncommittedTail Verdict = "uncommitted-tail" // a crash left up to a batch of unsigned bytes
+	HeadTorn        Verdict = "head-torn"        // one of the head's two slots is invalid
+	ForeignAppend   Verdict = "foreign-append"   // more unsigned bytes than a crash can leave
+	Truncated       Verdict = "truncated"        // fewer lines than the head signs
+	Altered         Verdict = "altered"          // a line is not the one that was signed
+	HeadDamaged     Verdict = "head-damaged"     // neither slot is valid
+	RolledBack      Verdict = "rolled-back"      // a checkpoint kept elsewhere is not a prefix
+)
+
+// Holds reports whether the verdict forbids writing until [Restart].
+func (v Verdict) Holds() bool { return v != Intact && v != UncommittedTail && v != HeadTorn }
+
+// Report is a verdict with its evidence.
+type Report struct {
+	Verdict Verdict
+	Detail  string // in words; empty when intact
+	Head    Head   // the newest valid one
+}
+
+// Err returns a [*HoldError] if the verdict holds the log.
+func (r Report) Err() error {
+	if r.Verdict.Holds() {
+		return &HoldError{r}
+	}
+	return nil
+}
+
+// HoldError refuses to use a log that failed verification.
+type HoldError struct{ Report Report }
+
+func (e *HoldError) Error() string {
+	return fmt.Sprintf("the record fails verification (%s): %s", e.Report.Verdict, e.Report.Detail)
+}
+
+// Verify checks every line against the signed head, in one pass. Beside a live
+// writer it verifies up to the head that it read and ignores what follows.
+// An error means that it could not check, and is never a sign of damage.
+func Verify(dir string) (Report, error) { return VerifyAgainst(dir, nil) }
+
+// VerifyAgainst is [Verify], and also proves that a checkpoint saved earlier is
+// a prefix of the log. A nil checkpoint proves nothing.
+func VerifyAgainst(dir string, checkpoint []byte) (Report, error) {
+	return besideWriter(dir, func() (*audit, error) { return auditLog(dir, checkpoint) })
+}
+
+// VerifyHead checks only the head's signature, in constant time.
+func VerifyHead(dir string) (Report, error) {
+	return besideWriter(dir, func() (*audit, error) { return auditHead(dir) })
+}
+
+// besideWriter runs an audit without mistaking a writer's work for a crash.
+func besideWriter(dir string, run func() (*audit, error)) (Report, error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		a, err := run()
+		if err != nil {
+			return Report{}, err
+		}
+		if a.Verdict == Intact {
+			return a.Report, nil
+		}
+		// Only a live writer, or one that has signed since, explains what was found.
+		busy := HasWriter(dir)
+		if again, err := auditHead(dir); err != nil || !bytes.Equal(again.slots.raw, a.slots.raw) {
+			busy = true
+		}
+		switch {
+		case busy && (!a.Verdict.Holds() || a.Verdict == ForeignAppend):
+			return Report{Verdict: Intact, Head: a.Head}, nil
+		case !busy || try == tries:
+			return a.Report, nil
+		}
+	}
+}
+
+// audit is a report, and what a writer needs to carry on from it.
+type audit struct {
+	Report
+	verifier note.Verifier
+	slots    slots
+	tree     tree
+	last     Line // the last signed line
+	end      Position
+	tail     int64 // bytes after end
+}
+
+func (a *audit) found(verdict Verdict, format string, args ...any) {
+	a.Verdict, a.Detail = verdict, fmt.Sprintf(format, args...)
+}
+
+func auditHead(dir string) (*audit, error) {
+	err := checkState(dir)
+	if err != nil {
+		return nil, err
+	}
+	a := &audit{Report: Report{Verdict: Intact}}
+	if a.verifier, err = loadVerifier(dir); errors.Is(err, errBadKey) {
+		a.found(HeadDamaged, "the public key is missing or damaged, so no head can be checked")
+		return a, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if a.slots, err = readSlots(dir, a.verifier); err != nil {
+		return nil, err
+	}
+	a.Head = a.slots.head
+	switch a.slots.valid {
+	case [2]bool{false, false}:
+		a.found(HeadDamaged, "neither slot of the head holds a validly signed checkpoint")
+	case [2]bool{true, false}, [2]bool{false, true}:
+		a.found(HeadTorn, "one slot of the head is invalid; the other is whole")
+	}
+	return a, nil
+}
+
+func auditLog(dir string, checkpoint []byte) (*audit, error) {
+	a, err := auditHead(dir)
+	if err != nil || a.Verdict.Holds() {
+		return a, err
+	}
+	saved := Head{Host: a.Head.Host, Root: a.tree.root()}
+	if checkpoint != nil {
+		var otherKey *note.UnverifiedNoteError
+		if saved, err = openCheckpoint(checkpoint, a.verifier); errors.As(err, &otherKey) {
+			a.found(RolledBack, "the checkpoint was signed with another key, so this is not the log that it came from")
+			return a, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("not a valid checkpoint: %w", err)
+		}
+	}
+	rootThen, err := a.checkLines(dir, saved.Size)
+	switch {
+	case err != nil || a.Verdict.Holds():
+		return a, err
+	case saved.Host != a.Head.Host:
+		a.found(RolledBack, "the checkpoint is of chain %s, and this is chain %s", saved.Host, a.Head.Host)
+	case saved.Size > a.Head.Size:
+		a.found(RolledBack, "the checkpoint signs %d receipts, and the log has only %d", saved.Size, a.Head.Size)
+	case saved.Root != rootThen:
+		a.found(RolledBack, "the log's first %d receipts are not those that the checkpoint signs", saved.Size)
+	default:
+		err = a.checkTail(dir)
+	}
+	return a, err
+}
+
+// checkLines reads the signed lines. It returns the root of the first prefix.
+func (a *audit) checkLines(dir string, prefix int64) (prefixRoot tlog.Hash, err error) {
+	prefixRoot = a.tree.root()
+	var prev tlog.Hash
+	for line, err := range Lines(dir, Position{}, a.Head.Size) {
+		switch seq := a.end.Seq; {
+		case errors.Is(err, errShortLog):
+			a.found(Truncated, "receipts %d to %d are missing", seq, a.Head.Size-1)
+			return prefixRoot, nil
+		case err != nil && !errors.Is(err, errLongLine):
+			return prefixRoot, err
+		case err != nil || !hasSeq(line.Bytes, seq):
+			a.foundAltered(seq)
+			return prefixRoot, nil
+		case !hasPrev(line.Bytes, prev):
+			a.foundAltered(a.blame(dir, line))
+			return prefixRoot, nil
+		}
+		prev = line.Leaf()
+		a.tree.add(prev)
+		a.last.Position, a.end = line.Position, line.End()
+		if a.end.Seq == prefix {
+			prefixRoot = a.tree.root()
+		}
+		if a.end.Seq == a.Head.Size {
+			a.last.Bytes = bytes.Clone(line.Bytes)
+		}
+	}
+	if a.tree.root() != a.Head.Root {
+		a.found(Altered, "receipt %d is not the one that was signed, or the log was rewritten up to it", a.last.Seq)
+	}
+	return prefixRoot, nil
+}
+
+func (a *audit) foundAltered(seq int64) {
+	a.found(Altered, "receipt %d is not the one that was signed", seq)
+}
+
+// blame decides which of two lines was changed when the second does not name
+// the first: it was the first if the next line, or the head, vouches for the second.
+func (a *audit) blame(dir string, second Line) int64 {
+	if second.Seq == 0 {
+		return 0
+	}
+	vouched := false
+	if end := second.End(); end.Seq < a.Head.Size {
+		for next, err := range Lines(dir, end, end.Seq+1) {
+			vouched = err == nil && hasPrev(next.Bytes, second.Leaf())
+		}
+	} else {
+		var mended tree
+		for line := range Lines(dir, Position{}, second.Seq-1) {
+			mended.add(line.Leaf())
+		}
+		mended.add(claimedPrev(second.Bytes))
+		mended.add(second.Leaf())
+		vouched = mended.root() == a.Head.Root
+	}
+	if vouched {
+		return second.Seq - 1
+	}
+	return second.Seq
+}
+
+func (a *audit) checkTail(dir string) error {
+	segments, err := listSegments(dir)
+	a.tail = -a.end.Offset
+	for _, segment := range segments {
+		a.tail += segment.Size
+	}
+	switch {
+	case err != nil:
+		return err
+	case a.tail > MaxBatch:
+		a.found(ForeignAppend, "%d unsigned bytes follow the last receipt, more than a crash can leave", a.tail)
+	case a.tail > 0:
+		a.found(UncommittedTail, "%d unsigned bytes follow the last receipt, as a crash leaves them", a.tail)
+	}
+	return nil
+}
