@@ -1,0 +1,16 @@
+package confine
+
+import "golang.org/x/sys/unix"
+
+const searchFlags = unix.O_RDONLY | unix.O_DIRECTORY
+
+func hasOpenat2() bool { return false }
+
+func openBeneath(int, string, int) (int, error) { return -1, unix.ENOSYS }
+
+func (r *Root) openRegular(rel string) (int, Info, error) { return r.statThenOpen(rel) }
+
+func mountID(fd int) (int64, error) {
+	info, err := statOpen(fd)
+	return int64(info.ID.Device), err
+}

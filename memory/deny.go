@@ -1,0 +1,77 @@
+package memory
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sidecar/memory/host"
+)
+
+// names is a set of file names, given as exact names, prefix* and *suffix.
+// It ignores letter case, and is fast enough to ask about every entry of a scan.
+type names struct {
+	exact              map[string]bool
+	prefixes, suffixes []string
+}
+
+func nameSet(patterns string) names {
+	set := names{exact: map[string]bool{}}
+	for _, pattern := range strings.Fields(patterns) {
+		if prefix, ok := strings.CutSuffix(pattern, "*"); ok {
+			set.prefixes = append(set.prefixes, prefix)
+		} else if suffix, ok := strings.CutPrefix(pattern, "*"); ok {
+			set.suffixes = append(set.suffixes, suffix)
+		} else {
+			set.exact[pattern] = true
+		}
+	}
+	return set
+}
+
+func (n names) has(name string) bool {
+	name = strings.ToLower(name)
+	return n.exact[name] ||
+		slices.ContainsFunc(n.prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) ||
+		slices.ContainsFunc(n.suffixes, func(s string) bool { return strings.HasSuffix(name, s) })
+}
+
+// Names that mean credentials or raw transcripts wherever they are. Those that
+// mean so only inside an agent's home are in package host.
+var secretNames = nameSet(`
+	.env* .netrc .npmrc .pypirc .pgpass .git-credentials .git .ssh .gnupg .aws
+	id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks
+	.credentials.json* credentials.json* .claude.json* auth.json* secrets.json* openclaw.json*
+	oauth_creds.json* mcp-oauth-tokens.json* a2a-oauth-tokens.json* gemini-credentials.json* google_accounts.json*
+	.anthropic_oauth.json* webhook_subscriptions.json* bws_cache* mcp-tokens
+	history.jsonl state.db* *.sqlite *.sqlite-wal *.sqlite-shm *.sqlite-journal
+	file-history paste-cache shell-snapshots session-env .dreams *.notepad`)
+
+// Dependency folders, and the temporaries of editors and atomic saves.
+var noiseNames = nameSet(`
+	node_modules bower_components .venv __pycache__ site-packages .hg .svn .ds_store
+	*.tmp *.temp .tmp* *~ *.swp *.swo *.swx *.kate-swp *.crswap 4913 .#* .goutputstream-*
+	*___jb_tmp___ *___jb_old___ .mem_* .extraction.lock .sidecar-*`)
+
+// Claude Code's NAME.tmp.PID.HEX and Emacs's #NAME#.
+var noisePattern = regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`)
+
+func isNoise(base string) bool {
+	return noiseNames.has(base) || (base[0] == '#' || strings.Contains(base, ".tmp.")) && noisePattern.MatchString(base)
+}
+
+func isSecretEntry(realPath string, homes host.Homes) bool {
+	return secretNames.has(path.Base(realPath)) || homes.IsSecret(realPath)
+}
+
+// IsSecret reports whether an absolute path is, or lies in, something that must
+// never be opened. It judges by names alone.
+func IsSecret(realPath string, homes host.Homes) bool {
+	for ; realPath != path.Dir(realPath); realPath = path.Dir(realPath) {
+		if isSecretEntry(realPath, homes) {
+			return true
+		}
+	}
+	return false
+}

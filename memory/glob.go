@@ -1,0 +1,48 @@
+package memory
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Globs are patterns for paths in a root, where ** stands for any number of folders.
+type Globs []string
+
+// CleanGlob checks a pattern as a user typed it, and drops a leading ./ or a trailing /.
+func CleanGlob(glob string) (string, error) {
+	clean := path.Clean(glob)
+	switch {
+	case glob == "" || !doublestar.ValidatePattern(clean):
+		return "", fmt.Errorf("%q is not a valid pattern", glob)
+	case path.IsAbs(clean) || clean == ".." || strings.HasPrefix(clean, "../") || strings.HasPrefix(clean, "~/"):
+		return "", fmt.Errorf("the pattern %q must be relative to its root, and stay inside it", glob)
+	case clean == ".":
+		return "**", nil
+	}
+	return clean, nil
+}
+
+var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// Literal returns the pattern that matches just this path.
+func Literal(rel string) string { return globQuoter.Replace(rel) }
+
+func (g Globs) match(rel string) bool {
+	return slices.ContainsFunc(g, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
+}
+
+// mayMatchAtOrBelow lets a walk pass over folders that cannot hold a match.
+func (g Globs) mayMatchAtOrBelow(rel string) bool {
+	depth := strings.Count(rel, "/") + 1
+	return slices.ContainsFunc(g, func(glob string) bool {
+		parts := strings.Split(glob, "/")
+		if i := slices.Index(parts, "**"); i >= 0 && i < depth {
+			parts = parts[:i+1]
+		}
+		return doublestar.MatchUnvalidated(strings.Join(parts[:min(depth, len(parts))], "/"), rel)
+	})
+}

@@ -1,0 +1,106 @@
+// Package memory decides which files in a root count: selected, pinned or denied.
+// It judges paths by their names and touches no disk; package confine does that.
+//
+// A path is relative to its root, with "" for the root itself.
+package memory
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"sidecar/memory/host"
+)
+
+// Root is a directory and the patterns that apply in it.
+type Root struct {
+	Dir     string // absolute, with no links
+	Only    Globs  // if any, only the files that match are selected; otherwise the root is watched whole
+	Exclude Globs
+	Pin     Globs // besides the default pins
+	Homes   host.Homes
+}
+
+// Selection is a root seen among the others.
+type Selection struct {
+	Root
+	leftOut []string     // real paths that lie in the root and are not part of it
+	inner   []*Selection // roots that take single files out of this one
+}
+
+// Select shares out files so that each belongs to one root, the innermost.
+// Reserved directories, such as the state and the mount, belong to none.
+func Select(roots []Root, reserved []string) []*Selection {
+	all := make([]*Selection, len(roots))
+	for i, root := range roots {
+		all[i] = &Selection{Root: root, leftOut: slices.Clone(reserved)}
+	}
+	for i, outer := range all {
+		for j, other := range all {
+			rel, inside := outer.Rel(other.Dir)
+			switch {
+			case !inside || i == j:
+			case len(other.Only) == 0 && rel != "":
+				outer.leftOut = append(outer.leftOut, other.Dir)
+			case len(other.Only) > 0 && (rel != "" || len(outer.Only) == 0 || j < i):
+				outer.inner = append(outer.inner, other)
+			}
+		}
+	}
+	return all
+}
+
+// Rel returns an absolute path as one in the root, if it lies there.
+func (r Root) Rel(realPath string) (string, bool) {
+	if realPath == r.Dir {
+		return "", true
+	}
+	return strings.CutPrefix(realPath, strings.TrimSuffix(r.Dir, "/")+"/")
+}
+
+func (r Root) realPath(rel string) string { return strings.TrimSuffix(r.Dir, "/") + "/" + rel }
+
+// Admits reports whether an entry of an admitted folder may be looked at: that
+// is, whether it could be a selected file or hold one.
+func (s *Selection) Admits(rel string) bool {
+	realPath := s.realPath(rel)
+	return (len(s.Only) == 0 || s.Only.mayMatchAtOrBelow(rel)) && !s.Exclude.match(rel) &&
+		!isNoise(path.Base(rel)) && !isSecretEntry(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
+}
+
+// Reaches reports whether a walk from the root would be admitted all the way to rel.
+func (s *Selection) Reaches(rel string) bool {
+	return !anyAncestor(rel, func(rel string) bool { return !s.Admits(rel) })
+}
+
+// Selects reports whether an admitted entry that is not a folder is recorded.
+func (s *Selection) Selects(rel string) bool {
+	for _, other := range s.inner {
+		if rel, ok := other.Rel(s.realPath(rel)); ok && rel != "" && other.Reaches(rel) && other.Selects(rel) {
+			return false
+		}
+	}
+	return len(s.Only) == 0 || s.Only.match(rel)
+}
+
+var defaultPins = []string{
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "SOUL.md", "IDENTITY.md",
+}
+
+// Pins reports whether the patterns make a whole file a pin.
+// A pattern that matches a folder pins all that is in it.
+func (r Root) Pins(rel string) bool {
+	return slices.Contains(defaultPins, path.Base(rel)) ||
+		path.Base(r.Dir) == "pinned" || strings.HasPrefix(rel, "pinned/") || strings.Contains(rel, "/pinned/") ||
+		r.Homes.IsRule(r.realPath(rel)) || len(r.Pin) > 0 && anyAncestor(rel, r.Pin.match)
+}
+
+// anyAncestor reports whether test holds for rel or for a folder above it, short of the root.
+func anyAncestor(rel string, test func(string) bool) bool {
+	for ; rel != ""; rel = rel[:max(strings.LastIndexByte(rel, '/'), 0)] {
+		if test(rel) {
+			return true
+		}
+	}
+	return false
+}
