@@ -1,0 +1,153 @@
+package watch
+
+import (
+	"slices"
+	"strings"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory"
+	"sidecar/memory/confine"
+)
+
+// root is a watched root as recorded, with the selection that follows from that.
+type root struct {
+	history.Root
+	files *memory.Selection
+}
+
+func (r *root) name(rel string) string { return history.Join(string(r.Name), rel) }
+
+// layout is what is watched and what is pinned. It never changes: a change of
+// policy makes a new one.
+type layout struct {
+	roots      []*root
+	reserved   []string        // the state and the mount points
+	settings   map[string]bool // by real path: pinned or unpinned by name
+	pinnedDirs []string        // names of the folders that pinned links lead to
+}
+
+func readLayout(s *history.Snapshot, stateDir string) *layout {
+	l := &layout{reserved: texts(s.Mounts()), settings: s.PinSettings()}
+	if state, err := confine.Locate(stateDir); err == nil {
+		l.reserved = append(l.reserved, state.Path)
+	}
+	watched := s.Watched()
+	plain := make([]memory.Root, len(watched))
+	for i, r := range watched {
+		plain[i] = memoryRoot(r)
+	}
+	for i, selection := range memory.Select(plain, l.reserved) {
+		l.roots = append(l.roots, &root{watched[i], selection})
+	}
+	for _, link := range s.Unstored() {
+		if target, ok := s.LinkPath(link); link.IsLink() && ok && s.LinkApproved(link) && l.pinsWhole(link.Name()) {
+			l.pinnedDirs = append(l.pinnedDirs, history.NamesFor(watched, target)...)
+		}
+	}
+	return l
+}
+
+func memoryRoot(r history.Root) memory.Root {
+	m := memory.Root{
+		Dir: r.RealPath(""), Only: texts(r.Only), Homes: r.Homes,
+		Pin: texts(r.Given.Pin), Exclude: texts(r.Given.Exclude),
+	}
+	if r.Configured != nil {
+		m.Pin, m.Exclude = append(m.Pin, texts(r.Configured.Pin)...), append(m.Exclude, texts(r.Configured.Exclude)...)
+	}
+	return m
+}
+
+func texts(list []event.Text) []string {
+	plain := make([]string, len(list))
+	for i, text := range list {
+		plain[i] = string(text)
+	}
+	return plain
+}
+
+// find returns the watched root that a name is in, or nil, and the path below it.
+func (l *layout) find(name string) (*root, string) {
+	rootName, rel := history.Split(name)
+	for _, r := range l.roots {
+		if string(r.Name) == rootName {
+			return r, rel
+		}
+	}
+	return nil, rel
+}
+
+// everything returns the names whose scan covers all that is watched.
+func (l *layout) everything() []string {
+	var names []string
+	for _, r := range l.roots {
+		names = append(names, r.name(""))
+	}
+	return names
+}
+
+// pinsWhole reports whether all of a file is a pin, second names aside.
+func (l *layout) pinsWhole(name string) bool {
+	r, rel := l.find(name)
+	if r == nil {
+		return false
+	}
+	if len(l.settings) > 0 {
+		if pinned, set := l.settings[r.RealPath(rel)]; set {
+			return pinned
+		}
+	}
+	return r.files.Pins(rel) || slices.ContainsFunc(l.pinnedDirs, func(dir string) bool { return history.Within(name, dir) })
+}
+
+// unpinned reports whether the owner made a file ordinary, blocks and all.
+func (l *layout) unpinned(name string) bool {
+	r, rel := l.find(name)
+	if r == nil {
+		return true
+	}
+	pinned, set := l.settings[r.RealPath(rel)]
+	return set && !pinned
+}
+
+// mayPin reports whether a version is worth considering as a pin.
+func (l *layout) mayPin(file history.File) bool {
+	return len(file.Blocks) > 0 || l.pinsWhole(file.Name())
+}
+
+// namesAt returns the names to scan after a notification about a real path.
+func (l *layout) namesAt(realPath string) []string {
+	var names []string
+	for _, r := range l.roots {
+		if history.Within(string(r.Path), realPath) || history.Within(r.files.Dir, realPath) {
+			names = append(names, r.name(""))
+		} else if rel, inside := r.files.Rel(realPath); inside && r.files.Reaches(rel) {
+			names = append(names, r.name(rel))
+		}
+	}
+	return names
+}
+
+// nameSet is a set of files and folders.
+type nameSet map[string]bool
+
+func setOf(names ...string) nameSet {
+	set := make(nameSet, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// covers reports whether name, or a folder above it, is in the set.
+func (set nameSet) covers(name string) bool {
+	for ; name != ""; name = parentOf(name) {
+		if set[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func parentOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }

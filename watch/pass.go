@@ -1,0 +1,201 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"sidecar/chain/history"
+	"sidecar/memory/confine"
+)
+
+// A long scan commits as it goes, whenever it has this much or has waited this long.
+const (
+	batchSize = 4096
+	batchTime = time.Second
+)
+
+// plan says what one pass looks at.
+type plan struct {
+	targets    []string
+	hints      map[string]hint // more targets, read whatever their stamps say
+	probe      bool            // check that each root is where it was
+	rereadPins bool
+	rereadAll  bool
+	patient    bool // give half a save its grace
+}
+
+// pass is one scan whose findings are committed.
+type pass struct {
+	*Recorder
+	plan
+	scan scan
+
+	changes     []history.Change
+	stamps      map[string]uint64
+	lastCommit  time.Time
+	newLinks    []string
+	touchedPins bool
+}
+
+// settle runs a pass that also takes the hints due by a time.
+func (r *Recorder) settle(ctx context.Context, by time.Time, p plan) error {
+	p.hints = r.hints.take(by)
+	defer r.hints.done()
+	if r.watches != nil && r.watches.overflowed.Swap(false) {
+		if err := r.commit(history.Gap{Reason: "the kernel's queue of notifications overflowed"}); err != nil {
+			return err
+		}
+	}
+	r.unwatch(slices.Collect(maps.Keys(p.hints)))
+	return r.pass(ctx, p)
+}
+
+func (r *Recorder) unwatch(names []string) {
+	if r.watches == nil {
+		return
+	}
+	paths := nameSet{}
+	for _, name := range names {
+		if root, rel := r.layout.Load().find(name); root != nil {
+			paths[root.RealPath(rel)] = true
+		}
+	}
+	r.watches.forget(paths)
+}
+
+func (r *Recorder) pass(ctx context.Context, what plan) error {
+	if err := r.resolveNewRoots(); err != nil {
+		return err
+	}
+	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: time.Now()}
+	targets, pins := setOf(what.targets...), nameSet{}
+	for name := range what.hints {
+		targets[name] = true
+	}
+	if what.rereadPins {
+		pins = r.pinCandidates()
+		maps.Copy(pins, r.lastPins)
+		maps.Copy(targets, pins)
+	}
+	p.scan = scan{
+		past: &r.store.Reader, layout: r.layout.Load(), maxFile: r.options.MaxFile, memo: r.memo, watches: r.watches,
+		targets: targets, probe: what.probe, found: p.found,
+		reread: func(name string) bool {
+			_, hinted := what.hints[name]
+			return what.rereadAll || hinted || pins[name]
+		},
+		keep: func(file history.File, content []byte) error { return r.store.Put(file.Ref.Hash, content) },
+	}
+	err := p.scan.run(ctx)
+	if err == nil {
+		err = p.finish()
+	}
+	if err != nil && ctx.Err() == nil && r.Failure() == nil {
+		return r.fail(fmt.Errorf("cannot record: %w", err))
+	}
+	return err
+}
+
+func (p *pass) found(change history.Change, isNews bool) error {
+	name := change.Name()
+	halfSaved := change.Deleted && !change.Excluded || change.Size == 0 && !change.Initial
+	switch {
+	case !isNews:
+		p.stamps[name] = change.Stamp
+	case halfSaved && p.postponed(name):
+	default:
+		p.changes = append(p.changes, change)
+	}
+	if len(p.changes)+len(p.stamps) >= batchSize || time.Since(p.lastCommit) >= batchTime {
+		return p.flush()
+	}
+	return nil
+}
+
+// postponed gives a name its grace, unless it has had it or there is no time.
+func (p *pass) postponed(name string) bool {
+	if !p.patient || p.plan.hints[name].waited {
+		return false
+	}
+	p.Recorder.hints.postpone(name, time.Now())
+	return true
+}
+
+func (p *pass) flush(more ...history.Record) error {
+	slices.SortFunc(p.changes, func(a, b history.Change) int { return cmp.Compare(a.Ref.ID, b.Ref.ID) })
+	records := make([]history.Record, 0, len(p.changes)+len(more))
+	p.candidatesMu.Lock()
+	for _, change := range p.changes {
+		records = append(records, change)
+		mayPin := !change.Deleted && p.scan.layout.mayPin(change.File)
+		if mayPin {
+			p.candidates[change.Name()] = true
+		}
+		if change.IsLink() && !change.Deleted {
+			p.newLinks = append(p.newLinks, change.Name())
+		}
+		// A new file or link may be what a pinned link leads to.
+		p.touchedPins = p.touchedPins || mayPin || change.Created || change.IsLink() || p.lastPins[change.Name()]
+	}
+	p.candidatesMu.Unlock()
+	_, err := p.commitWithStamps(append(records, more...), p.stamps)
+	p.changes, p.lastCommit = p.changes[:0], time.Now()
+	clear(p.stamps)
+	return err
+}
+
+// finish commits the rest, and then the judgements that need all of it.
+func (p *pass) finish() error {
+	news, err := history.Ask(&p.store.Reader, p.obstacleNews)
+	if err != nil {
+		return err
+	}
+	if err := p.flush(news...); err != nil {
+		return err
+	}
+	if p.memo.remember(p.scan.locations); p.watches != nil {
+		p.watches.scanned(p.scan.covered)
+	}
+	var firstScanned []*root
+	for _, r := range p.scan.layout.roots {
+		if _, blocked := p.scan.obstacles[r.name("")]; !r.Scanned && p.scan.covered[r.name("")] && !blocked {
+			firstScanned = append(firstScanned, r)
+		}
+	}
+	if err := p.takeBaseline(firstScanned); err != nil {
+		return err
+	}
+	if p.touchedPins || p.lastPins == nil || len(firstScanned) > 0 || p.rereadPins {
+		return p.review(p.newLinks)
+	}
+	return nil
+}
+
+// obstacleNews returns the receipts for obstacles that have come or gone.
+func (p *pass) obstacleNews(s *history.Snapshot) []history.Record {
+	var news []history.Record
+	found := maps.Clone(p.scan.obstacles)
+	for _, old := range s.Obstacles() {
+		now, stands := found[string(old.Name)]
+		if now == old {
+			delete(found, string(old.Name))
+		} else if !stands && p.scan.covered.covers(string(old.Name)) {
+			news = append(news, history.Cleared{Name: old.Name})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		if found[name].Reason != confine.ErrUnstable.Error() || !p.postponed(name) {
+			news = append(news, found[name])
+		}
+	}
+	for _, moved := range p.scan.moved {
+		if _, isNew := found[string(moved.Name)]; isNew {
+			news = append(news, moved)
+		}
+	}
+	return news
+}

@@ -1,0 +1,164 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"sidecar/chain/history"
+)
+
+// How often the scans that cover for notifications run.
+const (
+	probeEvery   = 2 * time.Second  // is each root where it was; poll what cannot be watched
+	pinsEvery    = time.Minute      // pins, by content
+	statEvery    = 10 * time.Minute // everything, by stat
+	contentEvery = time.Hour        // everything, by content
+
+	maxRetryDelay = 30 * time.Second
+	pollingShare  = 20 // polling takes at most one part in this many of the time
+)
+
+// ReasonNotRunning is that of the gap between two runs.
+const ReasonNotRunning = "nothing was watching"
+
+// Begin writes the receipt for a run's start, and one for the time in which
+// nothing was watching. From then on the run's mount points are in no root.
+func (r *Recorder) Begin(ctx context.Context, run history.RunStarted) error {
+	return r.exclusively(ctx, func() error {
+		lastSeen, err := history.Ask(&r.store.Reader, (*history.Snapshot).LastReceiptAt)
+		if err != nil {
+			return err
+		}
+		records := []history.Record{run}
+		if !lastSeen.IsZero() {
+			records = append(records, history.Gap{Reason: ReasonNotRunning, Since: lastSeen.UTC()})
+		}
+		receipts, err := r.commitWithStamps(records, nil)
+		if err != nil {
+			return err
+		}
+		r.runID = receipts[0].ID
+		return r.reload()
+	})
+}
+
+// End records what is still settling, and the stop of the run that [Recorder.Begin] started.
+func (r *Recorder) End(ctx context.Context, cause string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.Failure(); err != nil {
+		return err
+	}
+	if r.current.Load() {
+		if err := r.settle(ctx, r.allHints(), plan{}); err != nil {
+			return err
+		}
+	}
+	return r.commit(history.RunStopped{Cause: cause, Run: r.runID})
+}
+
+// allHints returns a time by which every change made so far is a hint that is due.
+func (r *Recorder) allHints() time.Time {
+	if r.watches != nil {
+		r.watches.drain()
+	}
+	return time.Now().Add(maxSettle + graceTime)
+}
+
+// Listen has later scans watch each folder that they enter. Call it before any
+// other method. The cookie is a file outside the roots that may be touched.
+func (r *Recorder) Listen(cookie string) (stop func()) {
+	r.watches = startWatches(cookie, r.hints, r.layout.Load)
+	return r.watches.close
+}
+
+// Polling says why some folders are polled rather than watched, or returns "".
+func (r *Recorder) Polling() string {
+	if r.watches == nil {
+		return ""
+	}
+	switch _, cause := r.watches.unwatched(); {
+	case cause == nil:
+		return ""
+	case errors.Is(cause, syscall.ENOSPC):
+		return "the kernel will watch no more folders, so the rest are polled; raise fs.inotify.max_user_watches"
+	case errors.Is(cause, syscall.EMFILE):
+		return "the kernel will give no more watchers, so all folders are polled; raise fs.inotify.max_user_instances"
+	default:
+		return fmt.Sprintf("some folders cannot be watched and are polled: %v", cause)
+	}
+}
+
+// Run records changes as they settle, until ctx ends. It needs [Recorder.Listen]
+// and a first [Recorder.Sync]. Failures are reported through [Options.Failed].
+func (r *Recorder) Run(ctx context.Context) {
+	timetable := newTimetable(time.Now())
+	probe, settled := time.NewTicker(probeEvery), time.NewTimer(0)
+	defer probe.Stop()
+	for {
+		if next := r.hints.next(); !next.IsZero() {
+			settled.Reset(time.Until(next))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.hints.wake:
+		case <-settled.C:
+			r.settleDue(ctx)
+		case now := <-probe.C:
+			r.cover(ctx, timetable, now)
+		}
+	}
+}
+
+func (r *Recorder) settleDue(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Failure() != nil {
+		r.hints.take(time.Now()) // resuming scans everything
+		r.hints.done()
+		return
+	}
+	_ = r.settle(ctx, time.Now(), plan{patient: true})
+}
+
+// timetable says when each covering scan is next due.
+type timetable struct {
+	poll, pins, stat, content, retry time.Time
+	retryDelay                       time.Duration
+}
+
+func newTimetable(now time.Time) *timetable {
+	return &timetable{pins: now.Add(pinsEvery), stat: now.Add(statEvery), content: now.Add(contentEvery)}
+}
+
+// cover runs the timed scans that are due.
+func (r *Recorder) cover(ctx context.Context, t *timetable, now time.Time) {
+	due := func(next *time.Time, every time.Duration) bool {
+		if now.Before(*next) {
+			return false
+		}
+		*next = now.Add(every)
+		return true
+	}
+	if r.Failure() == nil {
+		t.retryDelay = 0
+	} else if due(&t.retry, t.retryDelay) {
+		t.retryDelay = min(t.retryDelay+probeEvery, maxRetryDelay)
+	} else {
+		return
+	}
+	_ = r.exclusively(ctx, func() error {
+		p := plan{probe: true, patient: true, rereadPins: due(&t.pins, pinsEvery), rereadAll: due(&t.content, contentEvery)}
+		if due(&t.stat, statEvery) || p.rereadAll {
+			p.targets = r.layout.Load().everything()
+		} else if !now.Before(t.poll) {
+			p.targets, _ = r.watches.unwatched()
+			defer func(start time.Time) { t.poll = now.Add(pollingShare * time.Since(start)) }(time.Now())
+		}
+		return r.pass(ctx, p)
+	})
+}

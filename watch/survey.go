@@ -1,0 +1,214 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/pin"
+)
+
+// Survey is the files as they are now, set against the record.
+type Survey struct {
+	Roots     []RootSurvey
+	Pending   []history.Change   // not recorded yet, by name
+	Obstacles []history.Obstacle // by name; a pin that is an unapproved link is both unchecked and refused
+	Moved     []history.RootMoved
+
+	Pins        []Pin
+	PinCount    int    // whole files and blocks
+	Fingerprint string // empty unless every pin could be seen
+
+	Content map[event.Digest][]byte // of the pending versions that were asked for
+}
+
+// RootSurvey is a watched root and the number of files in it.
+type RootSurvey struct {
+	history.Root
+	Files int
+}
+
+// SurveyOptions say how far a survey goes.
+type SurveyOptions struct {
+	Deep bool // hash every file, not only pins and those whose stamps have moved
+
+	// Content keeps the unrecorded content of pins, and of the files at or
+	// below the names in ContentOf.
+	Content   bool
+	ContentOf []string
+}
+
+// Look surveys everything that a history watches. It writes nothing.
+func Look(ctx context.Context, past *history.Reader, maxFile int64, options SurveyOptions) (Survey, error) {
+	var candidates nameSet
+	l, err := history.Ask(past, func(s *history.Snapshot) *layout {
+		l := readLayout(s, past.Dir())
+		candidates = findCandidates(s, l)
+		return l
+	})
+	if err != nil {
+		return Survey{}, err
+	}
+	s := &scan{past: past, layout: l, maxFile: maxFile, memo: newRootMemo(), targets: setOf(l.everything()...)}
+	return s.survey(ctx, options, func() nameSet { return maps.Clone(candidates) })
+}
+
+// Look is like the function [Look], but of the files that are not pins it looks
+// only at those that notifications have named. It never waits for a pass.
+func (r *Recorder) Look(ctx context.Context, options SurveyOptions) (Survey, error) {
+	l := r.layout.Load()
+	targets := l.everything()
+	switch {
+	case options.Deep || !r.current.Load() || r.Failure() != nil:
+	case r.watches == nil:
+		targets = nil // a short writer, which has only just scanned everything
+	case r.watches.drain():
+		targets, _ = r.watches.unwatched()
+		targets = append(targets, r.hints.pending()...)
+	}
+	s := &scan{past: &r.store.Reader, layout: l, maxFile: r.options.MaxFile, memo: r.memo, targets: setOf(targets...), probe: true}
+	return s.survey(ctx, options, r.pinCandidates)
+}
+
+func (s *scan) survey(ctx context.Context, options SurveyOptions, candidates func() nameSet) (Survey, error) {
+	pins := nameSet{}
+	err := s.past.View(func(snapshot *history.Snapshot) error {
+		for _, p := range readPins(snapshot, s.layout, candidates(), snapshot.Current().File) {
+			pins[p.Name], s.targets[p.Name] = true, true
+		}
+		for _, obstacle := range snapshot.Obstacles() {
+			s.targets[string(obstacle.Name)] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return Survey{}, err
+	}
+
+	var mu sync.Mutex
+	content, pending := map[event.Digest][]byte{}, map[string]history.Change{}
+	asked := setOf(options.ContentOf...)
+	s.reread = func(name string) bool { return options.Deep || pins[name] }
+	s.keep = func(file history.File, bytes []byte) error {
+		if options.Content && (asked.covers(file.Name()) || pins[file.Name()] || s.layout.mayPin(file)) {
+			mu.Lock()
+			defer mu.Unlock()
+			content[file.Ref.Hash] = bytes
+		}
+		return nil
+	}
+	s.found = func(change history.Change, isNews bool) error {
+		if isNews {
+			pending[change.Name()] = change
+		}
+		return nil
+	}
+	if err := s.run(ctx); err != nil {
+		return Survey{}, err
+	}
+	return history.Ask(s.past, func(snapshot *history.Snapshot) Survey {
+		survey := s.summarise(snapshot, pending, candidates())
+		mu.Lock()
+		defer mu.Unlock()
+		survey.Content = maps.Clone(content)
+		return survey
+	})
+}
+
+// summarise lays the pending changes over a snapshot.
+func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.Change, candidates nameSet) Survey {
+	survey := Survey{Moved: s.moved}
+	lookup := func(name string) (history.File, bool) {
+		if change, ok := pending[name]; ok {
+			return change.File, !change.Deleted
+		}
+		return snapshot.Current().File(name)
+	}
+	counts, unstored := map[string]int{}, nameSet{}
+	for _, name := range slices.Sorted(maps.Keys(pending)) {
+		change := pending[name]
+		recorded, exists := snapshot.Current().File(name)
+		if change.Deleted && !exists || !change.Deleted && exists && recorded.Same(change.File) {
+			continue // a daemon has recorded it meanwhile
+		}
+		survey.Pending = append(survey.Pending, change)
+		switch root, _ := history.Split(name); {
+		case change.Deleted:
+			counts[root]--
+		case !exists:
+			counts[root]++
+		}
+		if s.layout.mayPin(change.File) {
+			candidates[name] = true
+		}
+		if !change.Ref.Stored {
+			unstored[name] = true
+		}
+	}
+	for _, r := range s.layout.roots {
+		survey.Roots = append(survey.Roots, RootSurvey{r.Root, snapshot.Count(r.name("")) + counts[r.name("")]})
+		if _, blocked := s.obstacles[r.name("")]; !r.Scanned && !blocked {
+			s.obstacles[r.name("")] = history.Obstacle{Name: r.Name, Reason: ReasonUnscanned}
+		}
+	}
+	for _, file := range snapshot.Unstored() {
+		unstored[file.Name()] = true
+	}
+	survey.Pins = readPins(snapshot, s.layout, candidates, lookup)
+	survey.Obstacles = append(slices.Collect(maps.Values(s.obstacles)), s.refusals(snapshot, unstored, survey.Pins, lookup)...)
+	slices.SortStableFunc(survey.Obstacles, func(a, b history.Obstacle) int { return cmp.Compare(a.Name, b.Name) })
+	survey.fingerprint()
+	return survey
+}
+
+// refusals explains the present files whose content is not stored.
+func (s *scan) refusals(
+	snapshot *history.Snapshot, unstored nameSet, pins []Pin, lookup func(string) (history.File, bool),
+) (refusals []history.Obstacle) {
+	for name := range unstored {
+		file, exists := lookup(name)
+		if root, _ := s.layout.find(name); root == nil || !exists || file.Ref.Stored {
+			continue
+		}
+		if !file.IsLink() {
+			refusals = append(refusals, history.Obstacle{Name: file.Ref.ID, Reason: file.Withheld, Refused: true})
+		} else if linkRefused(snapshot, file, lookup) {
+			refusals = append(refusals, history.Obstacle{Name: file.Ref.ID, Reason: ReasonSymlink, Refused: true})
+			if p, ok := findPin(pins, name); ok && p.Now != nil {
+				refusals = append(refusals, history.Obstacle{Name: file.Ref.ID, Reason: ReasonSymlink})
+			}
+		}
+	}
+	return refusals
+}
+
+func findPin(pins []Pin, name string) (Pin, bool) {
+	i, found := slices.BinarySearchFunc(pins, name, func(p Pin, name string) int { return cmp.Compare(p.Name, name) })
+	if !found {
+		return Pin{}, false
+	}
+	return pins[i], true
+}
+
+// fingerprint counts the pins, and fingerprints them if all could be seen.
+func (survey *Survey) fingerprint() {
+	hidden := nameSet{}
+	for _, obstacle := range survey.Obstacles {
+		// A link's text, and a root's absence, were seen.
+		if !obstacle.Refused && obstacle.Reason != ReasonSymlink && obstacle.Reason != ReasonMissing {
+			hidden[string(obstacle.Name)] = true
+		}
+	}
+	var entries []pin.Entry
+	for _, p := range survey.Pins {
+		entries = append(entries, pinEntries(p.Name, p.Now)...)
+	}
+	survey.PinCount = len(entries)
+	if !slices.ContainsFunc(survey.Pins, func(p Pin) bool { return hidden.covers(p.Name) }) {
+		survey.Fingerprint = pin.Read(entries).Fingerprint()
+	}
+}

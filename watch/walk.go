@@ -1,0 +1,338 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/confine"
+)
+
+// Reasons for which a whole root is unchecked, where a caller may offer a remedy.
+const (
+	ReasonMissing   = "does not exist"
+	ReasonMoved     = "its path now leads somewhere else"
+	ReasonOtherDisk = "the disk that it was on is not mounted there"
+	ReasonUnscanned = "not recorded yet"
+)
+
+// walk is a scan's work in one root.
+type walk struct {
+	*scan
+	root     *root
+	rels     []string
+	findings chan finding
+
+	ctx     context.Context //nolint:containedctx // a walk is one call's worth of state
+	workers *errgroup.Group
+	door    atomic.Pointer[confine.Root] // nil if the root is gone
+
+	location confine.Location
+	movedTo  string
+}
+
+func (w *walk) activity() int64 {
+	if door := w.door.Load(); door != nil {
+		return door.Activity() + w.counted.Load()
+	}
+	return 0
+}
+
+func (w *walk) run(ctx context.Context, last confine.Location) error {
+	w.workers, w.ctx = errgroup.WithContext(ctx)
+	w.workers.SetLimit(2 * runtime.GOMAXPROCS(0)) // some are waiting for the disk
+
+	blocked := w.open()
+	if door := w.door.Load(); door != nil {
+		defer door.Close()
+	}
+	if w.location != last || blocked != nil {
+		w.rels = []string{""}
+	}
+	if w.watches != nil && slices.Contains(w.rels, "") {
+		w.watches.anchor(w.root, w.location != last)
+	}
+	if blocked != nil {
+		return w.block("", blocked, false)
+	}
+	if w.door.Load() == nil && w.root.Name != history.OwnRoot {
+		if err := w.block("", errors.New(ReasonMissing), false); err != nil {
+			return err
+		}
+	}
+	w.workers.Go(func() error { return inChunks(w, w.rels, w.target) })
+	return w.workers.Wait()
+}
+
+// open opens the root if it is where it was recorded. An error means that
+// nothing can be said of its files; a root that is really gone is no error.
+func (w *walk) open() (err error) {
+	if w.location, err = confine.Locate(string(w.root.Path)); err != nil {
+		return err
+	}
+	dir, here := string(w.root.Dir), w.location
+	if !here.IsDir() && dir != "" && here.Path != dir {
+		// The path has lost its way, which says nothing of the directory.
+		if here, err = confine.Locate(dir); err != nil {
+			return err
+		}
+		if here.IsDir() {
+			return fmt.Errorf("its path no longer leads to %s", dir)
+		}
+	}
+	switch {
+	case dir == "" && here.IsDir():
+		return errors.New(ReasonUnscanned)
+	case dir == "":
+		return nil
+	case here.IsDir() && here.Path != dir:
+		w.movedTo = here.Path
+		return errors.New(ReasonMoved)
+	case here.Disk != string(w.root.Disk):
+		return errors.New(ReasonOtherDisk)
+	case !here.IsDir():
+		return nil
+	}
+	door, err := confine.Open(dir)
+	w.door.Store(door)
+	return err
+}
+
+// share hands work to a free worker, or else does it.
+func (w *walk) share(work func() error) error {
+	if w.workers.TryGo(work) {
+		return nil
+	}
+	return work()
+}
+
+// inChunks shares out the items, a few at a time.
+func inChunks[T any](w *walk, items []T, do func(T) error) error {
+	const chunkSize = 32
+	for len(items) > 0 {
+		chunk := items[:min(chunkSize, len(items))]
+		work := func() error {
+			for _, item := range chunk {
+				if err := do(item); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		if items = items[len(chunk):]; len(items) == 0 {
+			return work()
+		}
+		if err := w.share(work); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// entry is one path, as it is on disk and as it was recorded.
+type entry struct {
+	rel      string
+	admitted bool
+	info     confine.Info
+	err      error // from stat
+
+	was      *history.File // recorded at this name
+	hadBelow bool          // files are recorded below it
+	tries    int
+}
+
+// target looks at one path that was asked for, whatever it is.
+func (w *walk) target(rel string) error {
+	e := entry{rel: rel, admitted: w.root.files.Reaches(rel)}
+	err := w.past.View(func(s *history.Snapshot) error {
+		if file, ok := s.Current().File(w.root.name(rel)); ok {
+			e.was = &file
+		}
+		e.hadBelow = s.Current().IsDir(w.root.name(rel))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.visit(w.stat(e))
+}
+
+func (w *walk) stat(e entry) entry {
+	e.err = fs.ErrNotExist
+	if door := w.door.Load(); door != nil && e.admitted {
+		e.info, e.err = door.Stat(e.rel)
+	}
+	return e
+}
+
+// gone reports whether an error proves that nothing is at a path. A link in
+// place of a folder does: what lies behind it is not in the root.
+func gone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, confine.ErrLink) }
+
+func (w *walk) visit(e entry) error {
+	switch {
+	case w.ctx.Err() != nil:
+		return w.ctx.Err()
+	case !e.admitted || gone(e.err):
+		return cmp.Or(w.removeFile(e, !e.admitted), w.removeBelow(e))
+	case e.err != nil:
+		return w.failed(e, e.err)
+	case e.info.Kind == confine.Directory:
+		return w.folder(e)
+	}
+	if err := w.removeBelow(e); err != nil {
+		return err
+	}
+	e.hadBelow = false
+	switch {
+	case !w.root.files.Selects(e.rel):
+		return w.removeFile(e, true)
+	case e.info.Kind == confine.Special:
+		refused := !w.layout.pinsWhole(w.root.name(e.rel))
+		return cmp.Or(w.removeFile(e, false), w.block(e.rel, confine.ErrNotRegular, refused))
+	}
+	return w.file(e)
+}
+
+// failed deals with an entry that could not be read.
+func (w *walk) failed(e entry, err error) error {
+	if gone(err) || errors.Is(err, confine.ErrNotRegular) {
+		// It changed since the stat, so start again.
+		if e.tries++; e.tries < 4 {
+			return w.visit(w.stat(e))
+		}
+		err = confine.ErrUnstable
+	}
+	// What we choose not to read is only refused, unless it hides something that matters.
+	byChoice := errors.Is(err, confine.ErrTooLarge) || errors.Is(err, confine.ErrEscape)
+	return w.block(e.rel, err, byChoice && e.was == nil && !e.hadBelow && !w.layout.pinsWhole(w.root.name(e.rel)))
+}
+
+func (w *walk) folder(e entry) error {
+	entries, err := w.list(e.rel)
+	if err != nil {
+		return w.failed(e, err)
+	}
+	if entries, err = w.addRecorded(e, entries); err != nil {
+		return err
+	}
+	if err := w.removeFile(e, false); err != nil {
+		return err
+	}
+	var files []entry
+	for _, child := range entries {
+		if child.err != nil || child.info.Kind != confine.Directory {
+			files = append(files, child)
+		} else if err := w.share(func() error { return w.visit(child) }); err != nil {
+			return err
+		}
+	}
+	return inChunks(w, files, w.visit)
+}
+
+// list returns what is admitted in a folder, sorted. It watches first, so that
+// whatever the listing misses raises a notification.
+func (w *walk) list(rel string) ([]entry, error) {
+	dir, err := w.door.Load().OpenDir(rel)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if w.watches != nil {
+		self, err := dir.Stat(".")
+		if err != nil {
+			return nil, err
+		}
+		w.watches.add(w.root, w.root.RealPath(rel), self.ID)
+	}
+	return admitted(w.root, dir, rel)
+}
+
+func admitted(r *root, dir *confine.Dir, rel string) ([]entry, error) {
+	names, err := dir.Names()
+	entries := make([]entry, 0, len(names))
+	for _, name := range names {
+		if e := (entry{rel: history.Join(rel, name), admitted: true}); r.files.Admits(e.rel) {
+			e.info, e.err = dir.Stat(name)
+			entries = append(entries, e)
+		}
+	}
+	return entries, err
+}
+
+// addRecorded pairs a folder's entries with their record, and adds the recorded
+// names that the listing lacks.
+func (w *walk) addRecorded(folder entry, listed []entry) ([]entry, error) {
+	var files []history.File
+	var dirs []string
+	err := w.past.View(func(s *history.Snapshot) error {
+		files, dirs = s.Current().Children(w.root.name(folder.rel))
+		return nil
+	})
+	entries, unlisted := listed, map[string]int{}
+	find := func(base string) *entry {
+		rel := history.Join(folder.rel, base)
+		i, ok := slices.BinarySearchFunc(listed, rel, func(e entry, rel string) int { return cmp.Compare(e.rel, rel) })
+		if !ok {
+			if i, ok = unlisted[rel]; !ok {
+				// A listing can miss a name that is renamed over meanwhile, so ask again.
+				i, unlisted[rel] = len(entries), len(entries)
+				entries = append(entries, w.stat(entry{rel: rel, admitted: w.root.files.Admits(rel)}))
+			}
+		}
+		return &entries[i]
+	}
+	for i := range files {
+		find(path.Base(files[i].Name())).was = &files[i]
+	}
+	for _, base := range dirs {
+		find(base).hadBelow = true
+	}
+	return entries, err
+}
+
+func (w *walk) removeFile(e entry, excluded bool) error {
+	if e.was == nil {
+		return nil
+	}
+	change := history.Change{File: *e.was, Excluded: excluded}
+	change.Deleted = true
+	return w.tell(finding{change: change, isNews: true})
+}
+
+func (w *walk) removeBelow(e entry) error {
+	if !e.hadBelow {
+		return nil
+	}
+	files, err := history.Ask(w.past, func(s *history.Snapshot) []history.File {
+		return slices.Collect(s.Current().Below(w.root.name(e.rel)))
+	})
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = w.removeFile(entry{was: &files[i]}, !e.admitted)
+	}
+	return err
+}
+
+func (w *walk) block(rel string, cause error, refused bool) error {
+	obstacle := history.Obstacle{Name: event.Text(w.root.name(rel)), Reason: reason(cause), Refused: refused}
+	return w.tell(finding{obstacle: &obstacle})
+}
+
+func (w *walk) tell(f finding) error {
+	select {
+	case w.findings <- f:
+		return nil
+	case <-w.ctx.Done():
+		return w.ctx.Err()
+	}
+}
