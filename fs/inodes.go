@@ -1,0 +1,82 @@
+package fs
+
+import (
+	"sync"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+)
+
+// inode is a node that the kernel knows by number. Numbers are never reused.
+type inode struct {
+	node    // never changes
+	id      uint64
+	parent  *inode
+	name    string
+	lookups uint64
+	changed time.Time // when it appeared or, for a folder, when its listing last changed
+
+	children map[string]*inode // what the kernel may have cached under each name
+	listing  []listed          // kept while a listing is read in pieces
+}
+
+// inodes is the table of what the kernel knows.
+type inodes struct {
+	mu     sync.Mutex
+	byID   map[uint64]*inode
+	lastID uint64
+}
+
+func newInodes() *inodes {
+	root := &inode{node: folderNode(top{}), id: fuse.FUSE_ROOT_ID, lookups: 1, changed: time.Now()}
+	return &inodes{byID: map[uint64]*inode{root.id: root}, lastID: root.id}
+}
+
+func (t *inodes) get(id uint64) (*inode, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if in := t.byID[id]; in != nil {
+		return in, nil
+	}
+	return nil, errStale
+}
+
+// hand counts a look-up of a node that is about to be given to the kernel.
+// The name keeps its number for as long as its node stays the same.
+func (t *inodes) hand(parent *inode, name string, n node) *inode {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	in := parent.children[name]
+	if in == nil || in.node != n {
+		t.lastID++
+		in = &inode{node: n, id: t.lastID, parent: parent, name: name, changed: time.Now()}
+		if parent.children == nil {
+			parent.children = map[string]*inode{}
+		}
+		parent.children[name], t.byID[in.id] = in, in
+	}
+	in.lookups++
+	return in
+}
+
+func (t *inodes) forget(id, lookups uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	in := t.byID[id]
+	if in == nil || in.parent == nil {
+		return
+	}
+	if in.lookups -= min(lookups, in.lookups); in.lookups == 0 {
+		delete(t.byID, id)
+		if in.parent.children[in.name] == in {
+			delete(in.parent.children, in.name)
+		}
+	}
+}
+
+// with runs use while the table is locked.
+func (t *inodes) with(use func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	use()
+}

@@ -1,0 +1,181 @@
+package fs
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+)
+
+// How long the kernel may cache a name or its attributes. Commits cut that short.
+const cacheFor = 24 * time.Hour
+
+// kernel answers FUSE requests. Whatever it does not define is ENOSYS, and the
+// mount's being read-only keeps writes from getting here at all.
+type kernel struct {
+	fuse.RawFileSystem
+	view   *view
+	inodes *inodes
+	owner  fuse.Owner
+	server *fuse.Server
+	seed   maphash.Seed
+
+	// Requests hold this from reading the history to entering the result in the
+	// table, so that a refresh sees every node that was read before its commit.
+	reading sync.RWMutex
+}
+
+func (k *kernel) Init(server *fuse.Server) { k.server = server }
+
+// folder returns a folder's inode, and a function to call when done with it.
+func (k *kernel) folder(id uint64) (dir *inode, done func(), err error) {
+	if dir, err = k.inodes.get(id); err != nil || dir.folder == nil {
+		return nil, nil, errStale
+	}
+	if dir.parent == nil {
+		return dir, func() {}, nil // no commit changes the top, and its documents are slow
+	}
+	k.reading.RLock()
+	return dir, k.reading.RUnlock, nil
+}
+
+func (k *kernel) Lookup(_ <-chan struct{}, header *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
+	dir, done, err := k.folder(header.NodeId)
+	if err != nil {
+		return status(err)
+	}
+	defer done()
+	n, err := dir.folder.lookup(k.view, name)
+	if err == nil {
+		k.fillEntry(out, k.inodes.hand(dir, name, n))
+	}
+	return status(err)
+}
+
+func (k *kernel) Forget(id, lookups uint64) { k.inodes.forget(id, lookups) }
+
+func (k *kernel) fillEntry(out *fuse.EntryOut, in *inode) {
+	out.NodeId = in.id
+	k.fillAttr(&out.Attr, in)
+	if out.SetAttrTimeout(cacheFor); !in.fleeting {
+		out.SetEntryTimeout(cacheFor)
+	}
+}
+
+func (k *kernel) fillAttr(attr *fuse.Attr, in *inode) {
+	modTime := in.modTime
+	if modTime.IsZero() {
+		k.inodes.with(func() { modTime = in.changed })
+	}
+	*attr = fuse.Attr{
+		Ino: in.id, Mode: in.fileType() | in.mode, Nlink: 1, Owner: k.owner,
+		Size: uint64(in.size), Blocks: uint64(in.size+511) / 512,
+	}
+	attr.SetTimes(&modTime, &modTime, &modTime)
+}
+
+func (k *kernel) GetAttr(_ <-chan struct{}, request *fuse.GetAttrIn, out *fuse.AttrOut) fuse.Status {
+	in, err := k.inodes.get(request.NodeId)
+	if err == nil {
+		k.fillAttr(&out.Attr, in)
+		out.SetTimeout(cacheFor)
+	}
+	return status(err)
+}
+
+// Open and OpenDir answer ENOSYS, which tells the kernel never to ask again.
+
+func (k *kernel) Open(_ <-chan struct{}, _ *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
+	out.OpenFlags = fuse.FOPEN_KEEP_CACHE
+	return k.declineIf(fuse.CAP_NO_OPEN_SUPPORT)
+}
+
+func (k *kernel) OpenDir(<-chan struct{}, *fuse.OpenIn, *fuse.OpenOut) fuse.Status {
+	return k.declineIf(capNoOpenDir)
+}
+
+func (k *kernel) declineIf(capability uint64) fuse.Status {
+	if k.server.KernelSettings().Flags64()&capability != 0 {
+		return fuse.ENOSYS
+	}
+	return fuse.OK
+}
+
+func (k *kernel) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse.ENOSYS }
+
+func (k *kernel) StatFs(_ <-chan struct{}, _ *fuse.InHeader, out *fuse.StatfsOut) fuse.Status {
+	*out = fuse.StatfsOut{Bsize: 4096, Frsize: 4096, NameLen: 255}
+	return fuse.OK
+}
+
+func (k *kernel) Read(_ <-chan struct{}, request *fuse.ReadIn, buf []byte) (fuse.ReadResult, fuse.Status) {
+	in, err := k.inodes.get(request.NodeId)
+	if err != nil || in.file == nil {
+		return nil, status(errStale)
+	}
+	data, err := in.file.read(k.view, buf[:request.Size], int64(request.Offset))
+	return fuse.ReadResultData(data), status(err)
+}
+
+// listed is a child at its offset in a listing. With no handle to hold a
+// reader's place, the offset is a hash of the name: entries that come and go
+// then move no other entry.
+type listed struct {
+	child
+	offset uint64
+}
+
+func (k *kernel) ReadDir(_ <-chan struct{}, request *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return status(k.readDir(request, func(_ *inode, entry fuse.DirEntry, _ node) bool { return out.AddDirEntry(entry) }))
+}
+
+func (k *kernel) ReadDirPlus(_ <-chan struct{}, request *fuse.ReadIn, out *fuse.DirEntryList) fuse.Status {
+	return status(k.readDir(request, func(dir *inode, entry fuse.DirEntry, n node) bool {
+		looked := out.AddDirLookupEntry(entry)
+		if looked != nil && !n.fleeting {
+			k.fillEntry(looked, k.inodes.hand(dir, entry.Name, n))
+		}
+		return looked != nil
+	}))
+}
+
+func (k *kernel) readDir(request *fuse.ReadIn, add func(dir *inode, entry fuse.DirEntry, n node) bool) error {
+	dir, done, err := k.folder(request.NodeId)
+	if err != nil {
+		return err
+	}
+	defer done()
+	var listing []listed
+	if k.inodes.with(func() { listing = dir.listing }); listing == nil || request.Offset == 0 {
+		if listing, err = k.list(dir); err != nil {
+			return err
+		}
+	}
+	next, _ := slices.BinarySearchFunc(listing, request.Offset+1, func(l listed, offset uint64) int {
+		return cmp.Compare(l.offset, offset)
+	})
+	for _, l := range listing[next:] {
+		if !add(dir, fuse.DirEntry{Name: l.name, Mode: l.node.fileType(), Off: l.offset}, l.node) {
+			break
+		}
+	}
+	if next == len(listing) {
+		listing = nil // the reader has reached the end
+	}
+	k.inodes.with(func() { dir.listing = listing })
+	return nil
+}
+
+func (k *kernel) list(dir *inode) ([]listed, error) {
+	children, err := dir.folder.list(k.view)
+	dots := node{folder: dir.folder, fleeting: true}
+	listing := append(make([]listed, 0, len(children)+2), listed{child{".", dots}, 1}, listed{child{"..", dots}, 2})
+	for _, c := range children {
+		listing = append(listing, listed{c, 3 + maphash.String(k.seed, c.name)>>2})
+	}
+	slices.SortFunc(listing, func(a, b listed) int { return cmp.Compare(a.offset, b.offset) })
+	return listing, err
+}

@@ -1,0 +1,136 @@
+package fs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"log"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"github.com/moby/sys/mountinfo"
+	"golang.org/x/sys/unix"
+
+	"sidecar/chain/history"
+)
+
+const fsName = "sidecar"
+
+// Server is a mounted history.
+type Server struct {
+	dir    string
+	kernel *kernel
+	mount  mountinfo.Info
+}
+
+// ClearDead unmounts what a killed sidecar left at dir, if anything.
+// Like the other functions here, it needs an absolute path with no links.
+func ClearDead(dir string) error {
+	for IsMounted(dir) && isDead(dir) {
+		if err := detach(dir); err != nil {
+			return fmt.Errorf("a dead mount is in the way at %s: %w", dir, err)
+		}
+	}
+	return nil
+}
+
+// IsMounted reports whether some sidecar has mounted dir. It does not touch the mount.
+func IsMounted(dir string) bool {
+	_, ours := mountAt(dir)
+	return ours
+}
+
+// isDead asks the one question that the kernel does not answer from its cache.
+func isDead(dir string) bool {
+	answer := make(chan error, 1)
+	go func() { answer <- unix.Statfs(dir, new(unix.Statfs_t)) }()
+	select {
+	case err := <-answer:
+		return errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ECONNABORTED) || errors.Is(err, unix.ENXIO)
+	case <-time.After(2 * time.Second):
+		return false // its server is stopped, not gone
+	}
+}
+
+// mountAt returns the topmost mount at dir, without touching it.
+func mountAt(dir string) (mount *mountinfo.Info, ours bool) {
+	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != dir, false })
+	if len(mounts) == 0 {
+		return nil, false
+	}
+	mount = mounts[len(mounts)-1]
+	return mount, strings.Contains(mount.FSType, "fuse") && mount.Source == fsName
+}
+
+// Prepare makes dir ready to be mounted on, or says why it cannot be.
+func Prepare(dir string) error {
+	if err := cmp.Or(ClearDead(dir), checkFUSE()); err != nil {
+		return err
+	}
+	if IsMounted(dir) {
+		return fmt.Errorf("another sidecar has mounted %s", dir)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty, and mounting would hide what is in it", dir)
+	}
+	if err := cmp.Or(err, unix.Access(dir, unix.W_OK)); err != nil {
+		return fmt.Errorf("%s is not ours to mount on: %w", dir, err)
+	}
+	return nil
+}
+
+// Mount serves a history at dir, to this process's user alone.
+func Mount(dir string, past *history.Reader, documents Documents) (*Server, error) {
+	if err := Prepare(dir); err != nil {
+		return nil, err
+	}
+	k := &kernel{
+		RawFileSystem: fuse.NewDefaultRawFileSystem(),
+		view:          &view{past: past, documents: documents},
+		inodes:        newInodes(),
+		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
+		seed:          maphash.MakeSeed(),
+	}
+	server, err := fuse.NewServer(k, dir, &fuse.MountOptions{
+		FsName: fsName, Name: fsName, Options: []string{"ro", "nosuid", "nodev", "noexec"},
+		DirectMount: true, DirectMountFlags: mountFlags, DisableXAttrs: true,
+		Logger: log.New(io.Discard, "", 0),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("mount %s: %s", dir, strings.TrimSpace(err.Error()))
+	}
+	go server.Serve()
+	if err := finishMount(server); err != nil {
+		return nil, fmt.Errorf("mount %s: %w", dir, err)
+	}
+	s := &Server{dir: dir, kernel: k}
+	if mount, ours := mountAt(dir); ours {
+		s.mount = *mount
+	}
+	return s, nil
+}
+
+// Dir returns the mount point, or "" if someone has unmounted it.
+func (s *Server) Dir() string {
+	if mount, _ := mountAt(s.dir); mount == nil || mount.ID != s.mount.ID || mount.Minor != s.mount.Minor {
+		return ""
+	}
+	return s.dir
+}
+
+// Unmount takes the mount away at once. Files that are open in it can be read
+// until the history is closed.
+func (s *Server) Unmount() error {
+	if s.Dir() == "" {
+		return nil
+	}
+	return detach(s.dir)
+}

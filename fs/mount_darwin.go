@@ -1,0 +1,18 @@
+package fs
+
+import (
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	mountFlags   = 0
+	capNoOpenDir = 0 // macFUSE always opens
+)
+
+// checkFUSE leaves it to the mount to find out whether macFUSE is installed.
+func checkFUSE() error { return nil }
+
+func finishMount(server *fuse.Server) error { return server.WaitMount() }
+
+func detach(dir string) error { return unix.Unmount(dir, unix.MNT_FORCE) }

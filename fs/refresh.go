@@ -1,0 +1,128 @@
+package fs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"sidecar/chain/history"
+)
+
+// Changed makes a commit visible. When it returns, the kernel serves nothing older.
+func (s *Server) Changed(receipts []history.Receipt) {
+	k := s.kernel
+	r := &refresh{kernel: k, listings: map[*inode]bool{}, checked: map[*inode]bool{}, swept: map[*inode]bool{}}
+	k.reading.Lock()
+	r.find(receipts)
+	k.reading.Unlock()
+
+	// Notifying waits for requests in flight, so no lock of ours may be held.
+	for _, in := range r.replaced {
+		k.server.EntryNotify(in.parent.id, in.name)
+	}
+	for dir := range r.listings {
+		k.server.InodeNotify(dir.id, 0, 0)
+	}
+}
+
+// refresh finds what the kernel has cached that a commit has outdated.
+type refresh struct {
+	*kernel
+	replaced []*inode        // their names lead elsewhere now, or nowhere
+	listings map[*inode]bool // folders whose entries may have changed
+	checked  map[*inode]bool // compared with what their names lead to now
+	swept    map[*inode]bool // folders that were refreshed whole
+}
+
+func (r *refresh) find(receipts []history.Receipt) {
+	r.path(receiptsDir, "")
+	// What a link shows depends on other files.
+	names, _ := history.Ask(r.view.past, func(s *history.Snapshot) (names []string) {
+		for _, file := range s.Unstored() {
+			if file.IsLink() {
+				names = append(names, file.Name())
+			}
+		}
+		return names
+	})
+	for _, receipt := range receipts {
+		switch record := receipt.Record.(type) {
+		case history.Change:
+			names = append(names, record.Name())
+		case history.Approval:
+			r.everything(r.known(nil, pinnedDir))
+		case history.RootChange:
+			r.everything(r.known(nil, currentDir))
+			r.everything(r.known(nil, pinnedDir))
+		}
+	}
+	for _, name := range names {
+		r.path(currentDir, name)
+		r.path(pinnedDir, name)
+	}
+}
+
+// known returns what the kernel may have cached under a name in dir, or at the top.
+func (r *refresh) known(dir *inode, name string) (in *inode) {
+	r.inodes.with(func() {
+		if dir == nil {
+			dir = r.inodes.byID[fuse.FUSE_ROOT_ID]
+		}
+		in = dir.children[name]
+	})
+	return in
+}
+
+// path refreshes each step of a name below a top folder, as far as the kernel knows it.
+func (r *refresh) path(top, name string) {
+	in := r.known(nil, top)
+	for part := range strings.SplitSeq(name, "/") {
+		if in == nil || in.folder == nil {
+			return
+		}
+		r.listing(in)
+		if in = r.known(in, part); in != nil {
+			r.check(in)
+		}
+	}
+}
+
+// everything refreshes all that the kernel knows below a folder.
+func (r *refresh) everything(dir *inode) {
+	if dir == nil || dir.folder == nil || r.swept[dir] {
+		return
+	}
+	r.swept[dir] = true
+	r.listing(dir)
+	var children []*inode
+	r.inodes.with(func() { children = slices.Collect(maps.Values(dir.children)) })
+	for _, in := range children {
+		r.check(in)
+		r.everything(in)
+	}
+}
+
+func (r *refresh) listing(dir *inode) {
+	if !r.listings[dir] {
+		r.listings[dir] = true
+		r.inodes.with(func() { dir.listing, dir.changed = nil, time.Now() })
+	}
+}
+
+// check retires an inode that is no longer what its name leads to. A folder stays
+// in the table, so that a shell which stands in it goes on seeing the truth.
+func (r *refresh) check(in *inode) {
+	if r.checked[in] {
+		return
+	}
+	r.checked[in] = true
+	if now, err := in.parent.folder.lookup(r.view, in.name); err == nil && now == in.node {
+		return
+	}
+	if r.replaced = append(r.replaced, in); in.folder == nil {
+		r.inodes.with(func() { delete(in.parent.children, in.name) })
+	}
+}
