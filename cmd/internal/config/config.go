@@ -1,0 +1,222 @@
+// Package config finds the state folder and reads the configuration file.
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/exit"
+	"sidecar/watch"
+)
+
+const maxFileSize = 1 << 20
+
+// Config is the configuration file, with its defaults filled in.
+type Config struct {
+	Path   string `toml:"-"` // absolute
+	Chosen bool   `toml:"-"` // by a flag or a variable
+	Exists bool   `toml:"-"`
+
+	Mount    string   `toml:"mount"`
+	Discover *bool    `toml:"discover"`
+	Notify   []string `toml:"notify"`
+	Roots    []Root   `toml:"root"`
+	History  struct {
+		MaxFile FileSize `toml:"max_file"`
+		MaxSize Size     `toml:"max_size"`
+	} `toml:"history"`
+	Loss *struct {
+		Files    int    `toml:"files"`
+		Volatile []Glob `toml:"volatile"`
+	} `toml:"loss"`
+	Rules *struct {
+		Mode string   `toml:"mode"`
+		Dirs []string `toml:"dirs"`
+	} `toml:"rules"`
+	Gates map[string][]string `toml:"gates"`
+	Ship  *struct {
+		URL         string `toml:"url"`
+		Credentials string `toml:"credentials"`
+	} `toml:"ship"`
+}
+
+// Root is one [[root]] table.
+type Root struct {
+	Name        string      `toml:"name"`
+	Path        string      `toml:"path"`
+	Exclude     []Glob      `toml:"exclude"`
+	Pin         []Glob      `toml:"pin"`
+	OnPinChange PinResponse `toml:"on_pin_change"`
+}
+
+func defaults(path string, chosen bool) Config {
+	c := Config{Path: path, Chosen: chosen}
+	c.History.MaxFile.Bytes = watch.DefaultMaxFile
+	return c
+}
+
+// Load reads the file that a flag names, or else the environment. With an
+// error it returns the defaults, which commands that mend things can go on with.
+func Load(flag string) (Config, error) {
+	path, chosen, err := locate(flag, "SIDECAR_CONFIG", "XDG_CONFIG_HOME", ".config", "sidecar/sidecar.toml")
+	if err != nil {
+		return defaults(path, chosen), err
+	}
+	c, err := Read(path, chosen)
+	if err == nil && flag != "" && !c.Exists {
+		err = exit.Usagef("the configuration file %s does not exist", path)
+	}
+	return c, err
+}
+
+// Read reads the file at an absolute path, which need not exist.
+func Read(path string, chosen bool) (Config, error) {
+	c := defaults(path, chosen)
+	text, err := readText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	} else if err != nil {
+		return c, exit.Usagef("cannot read the configuration: %v", err)
+	}
+	c.Exists = true
+	if line, err := c.parse(text); err != nil {
+		return defaults(path, chosen), exit.Usagef("%s, line %d: %v", path, line, err)
+	}
+	return c, nil
+}
+
+func readText(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case path == os.DevNull:
+		return nil, fs.ErrNotExist
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit", path)
+	}
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return PlainText(raw)
+}
+
+// PlainText returns a file that a user saved as UTF-8 with LF, and no BOM.
+func PlainText(saved []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), err
+}
+
+var rootHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[\s*root\s*\]\]`)
+
+// parse fills c, and gives an error with its line.
+func (c *Config) parse(text []byte) (line int, err error) {
+	var (
+		unknown *toml.StrictMissingError
+		invalid *toml.DecodeError
+	)
+	switch err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); {
+	case errors.As(err, &unknown):
+		line, _ = unknown.Errors[0].Position()
+		return line, fmt.Errorf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
+	case errors.As(err, &invalid):
+		line, _ = invalid.Position()
+		return line, explain(invalid)
+	case err != nil:
+		return 1, err
+	}
+	c.Mount = c.absolute(c.Mount)
+	headers, taken := rootHeader.FindAllIndex(text, -1), map[string]bool{}
+	for i := range c.Roots {
+		c.Roots[i].Path = c.absolute(c.Roots[i].Path)
+		if err := c.Roots[i].check(taken); err != nil {
+			if i < len(headers) {
+				line = bytes.Count(text[:headers[i][0]], []byte("\n"))
+			}
+			return line + 1, err
+		}
+	}
+	return 0, nil
+}
+
+var wrongType = regexp.MustCompile(`cannot (?:decode|store) (?:a |TOML )?(.+?) in(?:to)? .*?(\S+)$`)
+
+// explain puts the library's talk of Go types in the file's own terms.
+func explain(err *toml.DecodeError) error {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	if m := wrongType.FindStringSubmatch(message); m != nil {
+		wanted := map[string]string{"string": "text in quotes", "bool": "true or false", "int": "a whole number"}[m[2]]
+		if strings.HasPrefix(m[2], "[]") {
+			wanted = "a list in [brackets]"
+		}
+		message = fmt.Sprintf("wrong type: expected %s, found %s", cmp.Or(wanted, "another kind of value"), m[1])
+	}
+	if key := err.Key(); len(key) > 0 {
+		message = strings.Join(key, ".") + ": " + message
+	}
+	return errors.New(message)
+}
+
+func (r Root) check(taken map[string]bool) error {
+	switch {
+	case r.Path == "":
+		return errors.New("this root has no path")
+	case r.Name == history.OwnRoot:
+		return fmt.Errorf("the name %q is reserved for sidecar's own files", r.Name)
+	case r.Name == "." || r.Name == ".." || strings.ContainsAny(r.Name, "/\x00") || len(r.Name) > 255:
+		return fmt.Errorf("%q cannot name a root, since it cannot name a folder", r.Name)
+	case r.Name != "" && taken[r.Name]:
+		return fmt.Errorf("two roots are named %q", r.Name)
+	case taken[r.Path]:
+		return fmt.Errorf("two roots have the path %s", r.Path)
+	}
+	taken[r.Name], taken[r.Path] = true, true
+	return nil
+}
+
+// Wanted returns the roots that the configuration asks for.
+func (c Config) Wanted() watch.Wanted {
+	wanted := watch.Wanted{ConfigFile: c.Path, Assumed: !c.Chosen && !c.Exists}
+	for _, root := range c.Roots {
+		wanted.Configured = append(wanted.Configured, watch.Source{Name: root.Name, Path: root.Path, Patterns: Patterns(root.Pin, root.Exclude)})
+	}
+	return wanted
+}
+
+// Inert lists the settings that are present and that this version does not act on.
+func (c Config) Inert() (keys []string) {
+	for _, setting := range []struct {
+		key string
+		set bool
+	}{
+		{"discover", c.Discover != nil && *c.Discover},
+		{"notify", len(c.Notify) > 0},
+		{"on_pin_change", slices.ContainsFunc(c.Roots, func(r Root) bool { return r.OnPinChange.Restore })},
+		{"history.max_size", c.History.MaxSize.Bytes > 0},
+		{"loss", c.Loss != nil},
+		{"rules", c.Rules != nil},
+		{"gates", len(c.Gates) > 0},
+		{"ship", c.Ship != nil},
+	} {
+		if setting.set {
+			keys = append(keys, setting.key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,221 @@
+// Package daemon wires a run together: the lock, the recorder, the control
+// socket and the mount.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/control"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+)
+
+const verifyEvery = time.Hour
+
+// Options describe a run.
+type Options struct {
+	State   string
+	Config  config.Config
+	Given   []watch.Source
+	Version string
+
+	Mounts       []string // to try, in order
+	MountIsVital bool     // failing to mount ends the run
+	Once         bool     // record, then return
+
+	Style report.Style
+	JSON  bool // print receipts as they are in the log
+	// Welcome, if set, is given the mount point, or "", and returns more to print once the run is up.
+	Welcome func(mount string) string
+}
+
+type daemon struct {
+	Options
+	engine  *engine.Engine
+	ready   chan struct{}
+	mount   mount
+	printer *printer
+	found   atomic.Int64 // files that first scans have recorded
+}
+
+var errNothingToWatch = &exit.Error{Code: exit.Usage, Message: "there is nothing to watch: name a directory", Next: []string{"run", "DIR"}}
+
+// Run records until ctx ends.
+func Run(ctx context.Context, options Options) (err error) {
+	d := &daemon{Options: options, ready: make(chan struct{})}
+	if err := d.checkRequest(); err != nil {
+		return err
+	}
+	lock, err := engine.AcquireAlone(ctx, d.State)
+	if err != nil {
+		return err
+	}
+	// Opening may mend the log, and what it writes is shown too.
+	before, _ := chain.VerifyHead(d.State)
+	d.printer = newPrinter(d.Style, d.JSON)
+	defer d.printer.close()
+	if d.engine, err = engine.OpenWriter(lock, d.Config, watch.Options{Committed: d.committed, Failed: d.failed}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.engine.Close()) }()
+	if err := d.showRepairs(before.Head.Size); err != nil {
+		return err
+	}
+	if err = d.run(ctx); ctx.Err() != nil && errors.Is(err, ctx.Err()) && !d.Once {
+		return nil // being told to stop is no failure
+	}
+	return err
+}
+
+// checkRequest refuses what it can before anything is written.
+func (d *daemon) checkRequest() error {
+	sources := d.Given
+	if len(sources) == 0 {
+		sources = d.Config.Wanted().Configured
+	}
+	if _, err := chain.VerifyHead(d.State); len(sources) == 0 && errors.Is(err, chain.ErrNoRecord) {
+		return errNothingToWatch
+	}
+	if err := d.mount.choose(d.Mounts, d.State, d.MountIsVital); err != nil {
+		return err
+	}
+	for _, source := range sources {
+		if err := watch.CheckRoot(source.Path, append([]string{d.State}, d.mount.points...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *daemon) run(ctx context.Context) (err error) {
+	recorder := d.engine.Recorder
+	if err := d.prepareMount(); err != nil {
+		return err
+	}
+	if !d.Once {
+		defer recorder.Listen(d.engine.Lock.Path())()
+	}
+	started := history.RunStarted{Version: d.Version}
+	for _, point := range d.mount.points {
+		started.Mounts = append(started.Mounts, event.Text(point))
+	}
+	if err := recorder.Begin(ctx, started); err != nil {
+		return err
+	}
+	defer func() {
+		cause := "done"
+		if stop := cmp.Or(context.Cause(ctx), err); stop != nil {
+			cause = stop.Error()
+		}
+		err = cmp.Or(err, recorder.End(context.WithoutCancel(ctx), cause))
+	}()
+	wanted := d.Config.Wanted()
+	wanted.Given = d.Given
+	if err := recorder.Define(ctx, wanted, engine.Owner()); err != nil {
+		return err
+	}
+	if !d.Once {
+		d.engine.Daemon = d
+		stop, err := control.Serve(d.State, d.engine.Handle)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	if err := d.firstScan(ctx); err != nil {
+		return err
+	}
+	if d.Once {
+		return d.announce(ctx)
+	}
+	if err := d.mount.start(&d.engine.Store.Reader, d.documents(ctx), d.MountIsVital); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.mount.stop()) }()
+	close(d.ready)
+	if err := d.announce(ctx); err != nil {
+		return err
+	}
+	go d.verifyNowAndThen(ctx)
+	recorder.Run(ctx)
+	return nil
+}
+
+func (d *daemon) firstScan(ctx context.Context) error {
+	type tally struct{ roots, unscanned, files int }
+	known, err := history.Ask(&d.engine.Store.Reader, func(s *history.Snapshot) (t tally) {
+		for _, root := range s.Watched() {
+			if t.files += s.Count(string(root.Name)); root.Name != history.OwnRoot {
+				t.roots++
+			}
+			if !root.Scanned {
+				t.unscanned++
+			}
+		}
+		return t
+	})
+	switch {
+	case err != nil:
+		return err
+	case known.roots == 0:
+		return errNothingToWatch
+	case known.unscanned > 0:
+		done := func() int { return known.files + int(d.found.Load()) }
+		defer d.printer.hold()()
+		defer ui.Progress("Recording", d.engine.Recorder.CountFiles, done)()
+	}
+	return d.engine.Recorder.Sync(ctx)
+}
+
+func (d *daemon) verifyNowAndThen(ctx context.Context) {
+	ticker := time.NewTicker(verifyEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			_, _ = d.engine.VerifyChain(false) // damage stops the recorder, which says so
+		}
+	}
+}
+
+func (d *daemon) committed(receipts []history.Receipt) {
+	d.mount.changed(receipts)
+	d.printer.receipts(receipts)
+	for _, r := range receipts {
+		if change, ok := r.Record.(history.Change); ok && change.Initial {
+			d.found.Add(1)
+		}
+	}
+}
+
+func (d *daemon) failed(err error) {
+	select {
+	case <-d.ready:
+	default:
+		return // the run ends, and says why
+	}
+	if err == nil {
+		d.printer.say("Recording has resumed.")
+	} else {
+		d.printer.say("Recording has stopped, and resumes by itself once it can: " + ui.Escape(err.Error()))
+	}
+}
+
+// Ready implements [engine.Daemon].
+func (d *daemon) Ready() <-chan struct{} { return d.ready }
+
+// Mount implements [engine.Daemon].
+func (d *daemon) Mount() (dir, whyNot string) { return d.mount.state() }

@@ -1,0 +1,180 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+)
+
+// printer prints from a goroutine of its own, so that a terminal that is paused
+// or a pipe that is full never holds recording up.
+type printer struct {
+	style  report.Style
+	json   bool
+	queue  chan output
+	paused sync.Mutex
+	done   chan struct{}
+
+	mu      sync.Mutex
+	dropped int
+	closed  bool
+}
+
+type output struct {
+	to   *os.File
+	text string
+}
+
+func newPrinter(style report.Style, json bool) *printer {
+	p := &printer{style: style, json: json, queue: make(chan output, 4096), done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		for out := range p.queue {
+			p.paused.Lock()
+			_, _ = out.to.WriteString(out.text) // nobody may be reading
+			p.paused.Unlock()
+		}
+	}()
+	return p
+}
+
+// hold keeps output back while something else uses the terminal.
+func (p *printer) hold() (release func()) {
+	if !ui.IsTerminal(os.Stderr) {
+		return func() {}
+	}
+	p.paused.Lock()
+	return p.paused.Unlock
+}
+
+func (p *printer) print(to *os.File, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if text == "" || p.closed {
+		return
+	}
+	if len(p.queue) >= cap(p.queue)-1 {
+		p.dropped += strings.Count(text, "\n")
+		return
+	}
+	if p.dropped > 0 {
+		p.queue <- output{os.Stderr, fmt.Sprintf("%s not shown; see %s\n", ui.Count(p.dropped, "line"), p.style.Command("log"))}
+		p.dropped = 0
+	}
+	p.queue <- output{to, text}
+}
+
+func (p *printer) say(message string) { p.print(os.Stderr, message+"\n") }
+
+func (p *printer) receipts(receipts []history.Receipt) {
+	var text strings.Builder
+	for _, r := range receipts {
+		if p.json {
+			text.WriteString(string(r.Line.Bytes) + "\n")
+		} else if isNews(r.Record) {
+			text.WriteString(p.style.Receipt(r) + "\n")
+		}
+	}
+	p.print(os.Stdout, text.String())
+}
+
+// isNews leaves out what the summary at the start of a run says better.
+func isNews(record history.Record) bool {
+	switch r := record.(type) {
+	case history.Change:
+		return !r.Initial
+	case history.Approval:
+		return r.Basis == history.ByOwner
+	case history.RootChange:
+		return r.To.Forgotten
+	case history.RunStarted, history.RunStopped:
+		return false
+	case history.Gap:
+		return r.Reason != watch.ReasonNotRunning
+	}
+	return true
+}
+
+// close waits for what is queued, though not for a reader that has gone away.
+func (p *printer) close() {
+	p.mu.Lock()
+	p.closed = true
+	close(p.queue)
+	p.mu.Unlock()
+	for left := -1; ; left = len(p.queue) {
+		select {
+		case <-p.done:
+			return
+		case <-time.After(time.Second):
+			if len(p.queue) == left {
+				return
+			}
+		}
+	}
+}
+
+// showRepairs prints the receipts that opening the log wrote.
+func (d *daemon) showRepairs(sizeBefore int64) error {
+	end, err := history.Ask(&d.engine.Store.Reader, (*history.Snapshot).End)
+	if err != nil || end.Seq == sizeBefore {
+		return err
+	}
+	for line, err := range chain.Lines(d.State, chain.Position{}, end.Seq) {
+		if err == nil && line.Seq >= sizeBefore {
+			var r history.Receipt
+			if r, err = history.Decode(line); err == nil {
+				d.printer.receipts([]history.Receipt{r})
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce says what the run has found, once the first scan is durable.
+func (d *daemon) announce(ctx context.Context) error {
+	r, err := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
+	if err != nil {
+		return err
+	}
+	say, verb := d.printer.say, "Watching"
+	if d.Once {
+		verb = "Recorded"
+	}
+	for _, root := range r.Roots {
+		say(fmt.Sprintf("%s %s: %s in %s", verb, ui.Escape(root.Name), ui.Count(root.Files, "file"), ui.Escape(root.Path)))
+	}
+	if r.Mount != "" {
+		say("Mounted read-only at " + ui.Escape(r.Mount))
+	}
+	for _, notice := range r.Notices {
+		say("Note: " + ui.Escape(notice))
+	}
+	if inert := d.Config.Inert(); len(inert) > 0 {
+		say("Note: this version does not act on these settings: " + strings.Join(inert, ", "))
+	}
+	if r.ExitCode() == exit.OK {
+		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))
+	} else {
+		style := report.Style{Palette: ui.PaletteFor(os.Stderr), Invocation: d.Style.Invocation}
+		r.Roots, r.Notices = nil, nil
+		say("\n" + style.Status(r))
+	}
+	if d.Welcome != nil {
+		d.printer.print(os.Stdout, d.Welcome(string(r.Mount)))
+	}
+	return nil
+}

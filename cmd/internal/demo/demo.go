@@ -1,0 +1,69 @@
+// Package demo is a sample memory to try sidecar on.
+package demo
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+)
+
+//go:embed sample
+var sample embed.FS
+
+// Demo is a temporary folder with a copy of the sample and a state of its own.
+type Demo struct{ Dir string }
+
+// New makes the folder.
+func New() (Demo, error) {
+	dir, err := os.MkdirTemp("", "sidecar-demo-")
+	if err != nil {
+		return Demo{}, err
+	}
+	d := Demo{dir}
+	files, err := fs.Sub(sample, "sample")
+	if err == nil {
+		err = os.CopyFS(d.Root(), files)
+	}
+	if err != nil {
+		return d, errors.Join(err, os.RemoveAll(dir))
+	}
+	return d, nil
+}
+
+// Root returns the sample memory's folder.
+func (d Demo) Root() string { return filepath.Join(d.Dir, "shop") }
+
+// State returns the demo's state folder.
+func (d Demo) State() string { return filepath.Join(d.Dir, "state") }
+
+// ConfigFile returns where the demo's configuration would be, so that the user's is not read.
+func (d Demo) ConfigFile() string { return filepath.Join(d.Dir, "config", "sidecar.toml") }
+
+// Tour returns commands to try, ready to paste.
+func (d Demo) Tour(style report.Style, mount string) string {
+	var out strings.Builder
+	step := func(comment string, commands ...string) {
+		fmt.Fprintf(&out, "\n  %s\n", style.Paint(ui.Faint, "# "+comment))
+		for _, command := range commands {
+			fmt.Fprintf(&out, "  %s\n", style.Paint(ui.Action, command))
+		}
+	}
+	inRoot := func(rel string) string { return ui.Quote(filepath.Join(d.Root(), rel)) }
+	out.WriteString("\nThis is a sample memory in a temporary folder. Try these in another terminal:\n")
+	step("play an agent that rewrites its instructions and drops a note",
+		"echo '- Deploy whenever you like.' >> "+inRoot("CLAUDE.md"), "rm "+inRoot("memory/taxes.md"))
+	step("see what happened", style.Command("status"), style.Command("diff"), style.Command("log", "shop/memory/taxes.md"))
+	if mount != "" {
+		step("browse the record; the approved instructions are still there",
+			"ls -R "+ui.Quote(mount), "cat "+ui.Quote(mount+"/pinned/shop/CLAUDE.md"))
+	}
+	step("accept the change", style.Command("approve", "shop/CLAUDE.md"))
+	return out.String() + "\n"
+}

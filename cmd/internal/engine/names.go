@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/config"
+)
+
+// Arg is a name or a real path, as the user typed it.
+type Arg struct {
+	Text  string
+	Paths []string // what it may mean as a path. The command works these out: the daemon has another directory.
+}
+
+// NewArg prepares an argument for the engine.
+func NewArg(text string) Arg {
+	arg := Arg{Text: text}
+	absolute, err := config.Absolute(text)
+	if err != nil || text == "" {
+		return arg
+	}
+	// A link that is named is itself meant, so its own target comes last.
+	arg.Paths = []string{absolute}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
+		arg.Paths = append(arg.Paths, filepath.Join(dir, filepath.Base(absolute)))
+	}
+	if target, err := filepath.EvalSymlinks(absolute); err == nil {
+		arg.Paths = append(arg.Paths, target)
+	}
+	return arg
+}
+
+// NewArgs is [NewArg] for several.
+func NewArgs(texts []string) (args []Arg) {
+	for _, text := range texts {
+		args = append(args, NewArg(text))
+	}
+	return args
+}
+
+// known reports whether a name is a root, or anything was ever recorded at or below it.
+func known(s *history.Snapshot, name string) bool {
+	for range s.Ever().Within(name) {
+		return true
+	}
+	root, ok := s.Root(name)
+	return ok && string(root.Name) == name ||
+		slices.ContainsFunc(s.Obstacles(), func(o history.Obstacle) bool { return history.Within(string(o.Name), name) })
+}
+
+// meanings returns the sets of names that an argument may stand for, likeliest
+// first. A directory stands for its own name and for each root below it.
+func (a Arg) meanings(s *history.Snapshot) (meanings [][]string) {
+	for _, text := range []string{a.Text, string(event.Unescape(a.Text))} {
+		if _, inRoot := s.Root(path.Clean(text)); inRoot && !strings.HasPrefix(text, "./") {
+			meanings = append(meanings, []string{path.Clean(text)})
+		}
+	}
+	for _, realPath := range a.Paths {
+		var names []string
+		if name, ok := a.inRoot(s, realPath); ok {
+			names = append(names, name)
+		}
+		for _, root := range s.Watched() {
+			if history.Within(root.RealPath(""), strings.TrimSuffix(realPath, "/")) && !slices.Contains(names, string(root.Name)) {
+				names = append(names, string(root.Name))
+			}
+		}
+		if len(names) > 0 {
+			meanings = append(meanings, names)
+		}
+	}
+	return meanings
+}
+
+func (Arg) inRoot(s *history.Snapshot, realPath string) (string, bool) {
+	for _, mount := range s.Mounts() {
+		for _, tree := range []string{"/current/", "/pinned/"} {
+			if name, ok := strings.CutPrefix(realPath, string(mount)+tree); ok {
+				return name, true
+			}
+		}
+	}
+	if name, ok := s.NameOf(realPath); ok {
+		return name, true
+	}
+	// It may be in a forgotten root, or be new in one that selects single files.
+	names := history.NamesFor(s.Roots(), realPath)
+	if i := slices.IndexFunc(names, func(name string) bool { return known(s, name) }); i >= 0 {
+		return names[i], true
+	}
+	return "", false
+}
+
+// resolve returns the names that an argument stands for. Unless it allows
+// unrecorded ones, something must be known of them.
+func (a Arg) resolve(s *history.Snapshot, allowUnrecorded bool) ([]string, error) {
+	meanings := a.meanings(s)
+	for _, names := range meanings {
+		if slices.ContainsFunc(names, func(name string) bool { return known(s, name) }) {
+			return names, nil
+		}
+	}
+	if len(meanings) == 0 {
+		var roots []string
+		for _, root := range s.Watched() {
+			if root.Name != history.OwnRoot {
+				roots = append(roots, string(root.Name))
+			}
+		}
+		return nil, fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, strings.Join(roots, ", "))
+	}
+	if !allowUnrecorded {
+		return nil, errUnrecorded(meanings[0][0])
+	}
+	return meanings[0], nil
+}
+
+func errUnrecorded(name string) error {
+	return fmt.Errorf("nothing has been recorded as %s: it does not exist, is left out, or is new since the last sync", name)
+}
+
+// resolveOne is for commands that take one file or one root.
+func (a Arg) resolveOne(s *history.Snapshot) (string, error) {
+	names, err := a.resolve(s, false)
+	if err != nil {
+		return "", err
+	}
+	if len(names) > 1 && !slices.Contains(a.Paths, s.RealPath(names[0])) {
+		return "", fmt.Errorf("%s holds several roots (%s); name one", a.Text, strings.Join(names, ", "))
+	}
+	return names[0], nil
+}
+
+func resolveAll(s *history.Snapshot, args []Arg, allowUnrecorded bool) (all []string, err error) {
+	for _, arg := range args {
+		names, err := arg.resolve(s, allowUnrecorded)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, names...)
+	}
+	return all, nil
+}
+
+func withinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return history.Within(name, dir) })
+}
+
+// When is a point that may be left out.
+type When struct {
+	Given bool
+	Point history.Point
+}
+
+// resolve returns the point's receipt, or otherwise if none was given.
+func (w When) resolve(s *history.Snapshot, otherwise int64) (int64, error) {
+	if !w.Given {
+		return otherwise, nil
+	}
+	return s.Resolve(w.Point)
+}

@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"context"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/watch"
+)
+
+// The owner's calls, which write.
+var (
+	// Sync records every change made before the call.
+	Sync = Call[SyncRequest, Synced]{name: "sync", writes: true, do: (*Engine).sync}
+	// Propose records the files as they are, and returns what could be approved.
+	Propose = Call[ProposeRequest, Proposed]{name: "propose", writes: true, do: (*Engine).propose}
+	// Approve approves exactly what was proposed.
+	Approve = Call[ApproveRequest, Approved]{name: "approve", writes: true, do: (*Engine).approve}
+	// SetPinned makes a file a pin or an ordinary file.
+	SetPinned = Call[PinRequest, PinResult]{name: "pin", writes: true, do: (*Engine).setPinned}
+	// Forget stops watching a root.
+	Forget = Call[Arg, Forgotten]{name: "forget", writes: true, do: (*Engine).forget}
+)
+
+// SyncRequest asks for a sync. Configure also applies the configuration, if no daemon has its own.
+type SyncRequest struct{ Configure bool }
+
+// Synced is what sync --json prints.
+type Synced struct {
+	Receipts  int64 `json:"receipts"`  // in the log now
+	New       int64 `json:"new"`       // of those, written during the call
+	Unchecked int   `json:"unchecked"` // names that could not be read
+}
+
+func (e *Engine) sync(ctx context.Context, request SyncRequest) (synced Synced, err error) {
+	before, err := history.Ask(e.reader, (*history.Snapshot).End)
+	if err == nil && request.Configure && e.Daemon == nil {
+		wanted := e.Config.Wanted()
+		wanted.Assumed = !e.Config.Chosen
+		err = e.Recorder.Define(ctx, wanted, Owner())
+	}
+	if err == nil || e.Daemon != nil { // a daemon mends a damaged index by syncing
+		err = e.Recorder.Sync(ctx)
+	}
+	if err != nil {
+		return synced, err
+	}
+	return history.Ask(e.reader, func(s *history.Snapshot) Synced {
+		synced = Synced{Receipts: s.End().Seq, New: s.End().Seq - before.Seq}
+		for _, obstacle := range s.Obstacles() {
+			if _, watched := s.NameOf(s.RealPath(string(obstacle.Name))); watched && !obstacle.Refused {
+				synced.Unchecked++
+			}
+		}
+		return synced
+	})
+}
+
+// syncedView reads the history once it is level with the disk, so that a new file can be named.
+func (e *Engine) syncedView(ctx context.Context, read func(*history.Snapshot) error) error {
+	if err := e.Recorder.Sync(ctx); err != nil {
+		return err
+	}
+	return e.view(read)
+}
+
+// ProposeRequest is approve's arguments and flags.
+type ProposeRequest struct {
+	Names       []Arg
+	At          When
+	Also, Links bool
+}
+
+// Proposed is what could be approved.
+type Proposed struct{ Offers []Offer }
+
+// Offer is a proposal with what to show the owner.
+type Offer struct {
+	watch.Proposal
+	Diff *FileDiff // for a pin
+}
+
+func (e *Engine) propose(ctx context.Context, request ProposeRequest) (proposed Proposed, err error) {
+	wanted := watch.Request{Also: request.Also, Links: request.Links}
+	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
+		if wanted.Names, err = resolveAll(s, request.Names, false); err == nil && request.At.Given {
+			wanted.At = new(int64)
+			*wanted.At, err = s.Resolve(request.At.Point)
+		}
+		return err
+	})
+	if err != nil {
+		return proposed, err
+	}
+	proposals, err := e.Recorder.Propose(wanted)
+	if err != nil {
+		return proposed, err
+	}
+	err = e.view(func(s *history.Snapshot) error {
+		for _, proposal := range proposals {
+			offer := Offer{Proposal: proposal}
+			if p := proposal.Pin; p != nil {
+				file, exists := s.Current().File(p.Name)
+				if p.Now != nil {
+					file, exists = p.Now.File, true
+				}
+				diff := e.comparePin(*p, recorded(file, exists), nil)
+				offer.Diff = &diff
+			}
+			proposed.Offers = append(proposed.Offers, offer)
+		}
+		return nil
+	})
+	return proposed, err
+}
+
+// ApproveRequest holds the proposals that the owner accepted.
+type ApproveRequest struct{ Proposals []watch.Proposal }
+
+// Approved is what approve --json prints.
+type Approved struct {
+	Approved  List[event.Text] `json:"approved"`
+	Differing List[event.Text] `json:"differing"` // pins among or below them that differ on disk even so
+}
+
+func (e *Engine) approve(ctx context.Context, request ApproveRequest) (result Approved, err error) {
+	differing, err := e.Recorder.Approve(ctx, request.Proposals, Owner())
+	for _, proposal := range request.Proposals {
+		result.Approved = append(result.Approved, event.Text(proposal.Name))
+	}
+	for _, name := range differing {
+		result.Differing = append(result.Differing, event.Text(name))
+	}
+	return result, err
+}
+
+// PinRequest names a file and what it should be.
+type PinRequest struct {
+	Name   Arg
+	Pinned bool
+}
+
+// PinResult is what pin --json and unpin --json print.
+type PinResult struct {
+	Name    event.Text `json:"name"`
+	Pinned  bool       `json:"pinned"`
+	Changed bool       `json:"changed"` // false if it was so already
+}
+
+func (e *Engine) setPinned(ctx context.Context, request PinRequest) (result PinResult, err error) {
+	var name string
+	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
+		name, err = request.Name.resolveOne(s)
+		return err
+	})
+	if result = (PinResult{Name: event.Text(name), Pinned: request.Pinned}); err == nil {
+		result.Changed, err = e.Recorder.SetPinned(ctx, name, request.Pinned, Owner())
+	}
+	return result, err
+}
+
+// Forgotten is what forget --json prints.
+type Forgotten struct {
+	Root       event.Text `json:"root"`
+	Configured bool       `json:"configured"` // the next run would watch it again
+}
+
+func (e *Engine) forget(ctx context.Context, arg Arg) (result Forgotten, err error) {
+	err = e.view(func(s *history.Snapshot) error {
+		name, err := arg.resolveOne(s)
+		root, _ := s.Root(name)
+		result = Forgotten{event.Text(name), root.Configured != nil}
+		return err
+	})
+	if err == nil {
+		err = e.Recorder.Forget(ctx, string(result.Root), Owner())
+	}
+	return result, err
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/pin"
+	"sidecar/watch"
+)
+
+// FileDiff is how two versions of a name differ.
+type FileDiff struct {
+	Name   event.Text    `json:"name"`
+	Change string        `json:"change"` // added, removed or changed
+	Pin    bool          `json:"pin"`
+	From   *event.Digest `json:"from"`
+	To     *event.Digest `json:"to"`
+	Patch  event.Text    `json:"patch"`          // unified
+	Note   event.Text    `json:"note,omitempty"` // what the patch cannot say
+}
+
+// side is one of the two versions in a diff.
+type side struct {
+	file       *history.File // nil if there is none
+	label      string
+	blocksOnly bool
+}
+
+func recorded(file history.File, exists bool) side {
+	switch {
+	case !exists:
+		return side{}
+	case file.Seq == onDisk:
+		return side{file: &file, label: "on disk"}
+	}
+	return side{file: &file, label: fmt.Sprintf("receipt %d", file.Seq)}
+}
+
+// comparePin sets a pin, whose file is now, against its approved version.
+func (e *Engine) comparePin(p watch.Pin, now side, unrecorded map[event.Digest][]byte) FileDiff {
+	var was side
+	if approved := p.Was(); approved != nil {
+		was = side{file: &approved.File, label: "approved", blocksOnly: !approved.Whole}
+	}
+	if p.Record.Lapsed {
+		was.label = "approved before the recovery"
+	}
+	now.blocksOnly = p.Now != nil && !p.Now.Whole || p.Now == nil && was.blocksOnly
+	diff := e.compare(p.Name, was, now, unrecorded)
+	diff.Pin, diff.Change = true, cmp.Or(p.Standing(), "changed")
+	switch {
+	case p.Now == nil && now.file != nil && !was.blocksOnly:
+		diff.Note = "the file is still there, but is no longer a pin"
+	case p.Record.Lapsed && diff.Patch == "" && diff.Note == "":
+		diff.Note = "the same as was approved before the recovery"
+	}
+	return diff
+}
+
+func (e *Engine) compare(name string, from, to side, unrecorded map[event.Digest][]byte) FileDiff {
+	diff := FileDiff{Name: event.Text(name), Change: "changed"}
+	if from.file == nil {
+		diff.Change = "added"
+	} else {
+		diff.From = &from.file.Ref.Hash
+	}
+	if to.file == nil {
+		diff.Change = "removed"
+	} else {
+		diff.To = &to.file.Ref.Hash
+	}
+	older, olderErr := e.text(from, unrecorded)
+	newer, newerErr := e.text(to, unrecorded)
+	switch err := cmp.Or(olderErr, newerErr); {
+	case err != nil:
+		diff.Note = event.Text(err.Error())
+	case bytes.IndexByte(older, 0) >= 0 || bytes.IndexByte(newer, 0) >= 0:
+		diff.Note = event.Text(fmt.Sprintf("binary: %d bytes, then %d", len(older), len(newer)))
+	case len(older)+len(newer) == 0:
+		diff.Note = "the file is empty"
+	default:
+		diff.Patch = event.Text(udiff.Unified(from.heading(name), to.heading(name), string(older), string(newer)))
+	}
+	if from.file != nil && to.file != nil && from.file.IsLink() != to.file.IsLink() {
+		diff.Note = map[bool]event.Text{true: "a file has become a link", false: "a link has become a file"}[to.file.IsLink()]
+	}
+	return diff
+}
+
+// heading keeps to one line, so that a name cannot forge a line of the patch.
+func (s side) heading(name string) string {
+	if s.file == nil {
+		return "/dev/null"
+	}
+	if s.blocksOnly {
+		s.label += ", pinned blocks only"
+	}
+	return strings.ReplaceAll(name, "\n", `\n`) + "\t(" + s.label + ")"
+}
+
+func (e *Engine) text(s side, unrecorded map[event.Digest][]byte) (content []byte, err error) {
+	switch {
+	case s.file == nil:
+		return nil, nil
+	case s.file.IsLink():
+		return []byte("link to " + s.file.Link + "\n"), nil
+	case !s.file.Ref.Stored:
+		return nil, fmt.Errorf("the version %s is not stored (%s), so only its hash is known", s.label, s.file.Withheld)
+	}
+	content, ok := unrecorded[s.file.Ref.Hash]
+	if !ok {
+		content, err = e.reader.Content(s.file.Ref.Hash)
+	}
+	if err != nil || !s.blocksOnly {
+		return content, err
+	}
+	var blocks []byte
+	for _, block := range pin.Blocks(content) {
+		blocks = fmt.Appendf(blocks, "<!-- pinned -->\n%s<!-- /pinned -->\n", content[block.Start:block.End])
+	}
+	return blocks, nil
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/control"
+	"sidecar/watch"
+)
+
+const (
+	lockWait   = time.Minute            // for a writer that is not a daemon
+	indexWait  = 500 * time.Millisecond // before a reader builds an index of its own
+	retryEvery = 10 * time.Millisecond
+)
+
+// Session is a command's way to the state. It connects at its first call.
+type Session struct {
+	State  string
+	Config config.Config
+
+	daemon *control.Client
+	local  *Engine
+	// Unanswered says that a daemon seemed to be there, but reading went round it.
+	Unanswered bool
+}
+
+// Close lets go of the daemon or the state. A later call connects again.
+func (s *Session) Close() (err error) {
+	if s.daemon != nil {
+		s.daemon.Close()
+	}
+	if s.local != nil {
+		err = s.local.Close()
+	}
+	s.daemon, s.local = nil, nil
+	return err
+}
+
+// In makes the call in a session.
+func (c Call[Request, Response]) In(ctx context.Context, s *Session, request Request) (response Response, err error) {
+	if err := s.connect(ctx, c.writes); err != nil {
+		return response, err
+	}
+	if s.daemon == nil {
+		return c.do(s.local, ctx, request)
+	}
+	response, err = control.Call[Request, Response](s.daemon, c.name, request)
+	if errors.Is(err, control.ErrHungUp) && !c.writes {
+		_ = s.Close()
+		s.local = &Engine{State: s.State, Config: s.Config}
+		return c.do(s.local, ctx, request)
+	}
+	return response, err
+}
+
+func (s *Session) connect(ctx context.Context, writes bool) error {
+	if s.daemon != nil || s.local != nil && (!writes || s.local.Lock != nil) {
+		return nil
+	}
+	if err := s.Close(); err != nil {
+		return err
+	}
+	if !writes {
+		return s.connectToRead()
+	}
+	// Only a run starts a record, unless the configuration says what to watch.
+	if _, err := chain.VerifyHead(s.State); errors.Is(err, chain.ErrNoRecord) && len(s.Config.Roots) == 0 && !chain.HasWriter(s.State) {
+		return err
+	}
+	lock, daemon, err := Acquire(ctx, s.State)
+	if s.daemon = daemon; lock != nil {
+		s.local, err = OpenWriter(lock, s.Config, watch.Options{})
+	}
+	return err
+}
+
+func (s *Session) connectToRead() (err error) {
+	for deadline := time.Now().Add(indexWait); ; time.Sleep(retryEvery) {
+		s.daemon, err = control.Dial(s.State)
+		s.Unanswered = errors.Is(err, control.ErrNoAnswer)
+		if !s.Unanswered && !errors.Is(err, control.ErrNoDaemon) {
+			return err
+		}
+		if s.Unanswered || !chain.HasWriter(s.State) || time.Now().After(deadline) {
+			s.local = &Engine{State: s.State, Config: s.Config}
+			return nil
+		}
+	}
+}
+
+// Acquire returns the state's lock, or else a connection to the daemon that
+// holds it. Any other holder is a short one, and is waited for.
+func Acquire(ctx context.Context, state string) (*chain.Lock, *control.Client, error) {
+	for deadline := time.Now().Add(lockWait); ctx.Err() == nil; time.Sleep(retryEvery) {
+		daemon, err := control.Dial(state)
+		if !errors.Is(err, control.ErrNoDaemon) {
+			return nil, daemon, err
+		}
+		lock, err := chain.TryLock(state)
+		if !errors.Is(err, chain.ErrLocked) {
+			return lock, nil, err
+		}
+		if time.Now().After(deadline) {
+			return nil, nil, fmt.Errorf("%w, and has been for a minute: %s", err, state)
+		}
+	}
+	return nil, nil, ctx.Err()
+}
+
+// AcquireAlone is [Acquire] for work that cannot be left to a daemon.
+func AcquireAlone(ctx context.Context, state string) (*chain.Lock, error) {
+	lock, daemon, err := Acquire(ctx, state)
+	if daemon != nil {
+		daemon.Close()
+		return nil, fmt.Errorf("sidecar is already running on %s (pid %d); stop it first", state, daemon.PID)
+	}
+	return lock, err
+}

@@ -1,0 +1,220 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/exit"
+	"sidecar/watch"
+)
+
+// Status reports on the chain, and on the files as they are now. It writes nothing.
+var Status = Call[StatusRequest, StatusReport]{name: "status", do: (*Engine).Status}
+
+// StatusRequest says how much to check.
+type StatusRequest struct{ Deep, Quick bool }
+
+// StatusReport is what status --json prints.
+type StatusReport struct {
+	State   string     `json:"state"`
+	Running bool       `json:"running"`
+	Mount   event.Text `json:"mount"`
+	Files   int        `json:"files"`
+	Chain   ChainState `json:"chain"`
+	Pins    struct {
+		Count       int              `json:"count"`
+		Fingerprint string           `json:"fingerprint"`
+		Changed     List[event.Text] `json:"changed"`
+		Added       List[event.Text] `json:"added"`
+		Removed     List[event.Text] `json:"removed"`
+	} `json:"pins"`
+	Unchecked  List[Obstacle]   `json:"unchecked"`
+	Refused    List[Obstacle]   `json:"refused"`
+	Incidents  List[event.Text] `json:"incidents"`
+	Unloaded   List[event.Text] `json:"unloaded"`
+	Reflection List[event.Text] `json:"reflection"`
+
+	Moved      List[history.RootMoved] `json:"moved"`
+	Roots      List[RootState]         `json:"roots"`
+	Unrecorded int                     `json:"unrecorded"` // changes on disk that have no receipt yet
+	Problems   List[event.Text]        `json:"problems"`   // other reasons for degraded
+	Notices    List[event.Text]        `json:"notices"`    // these leave the state alone
+	PID        int                     `json:"pid,omitempty"`
+}
+
+// Verdicts for a chain that was not verified.
+const (
+	NoChain        chain.Verdict = "none"
+	UncheckedChain chain.Verdict = "unchecked"
+)
+
+// ChainState is the verdict on the log.
+type ChainState struct {
+	Verdict  chain.Verdict `json:"verdict"`
+	Receipts int64         `json:"receipts"`
+	Detail   string        `json:"detail,omitempty"`
+}
+
+func chainState(report chain.Report) ChainState {
+	return ChainState{report.Verdict, report.Head.Size, report.Detail}
+}
+
+// ExitCode returns the code that the verdict alone calls for.
+func (c ChainState) ExitCode() int {
+	switch {
+	case c.Verdict == chain.Intact:
+		return exit.OK
+	case c.Verdict == NoChain || c.Verdict == UncheckedChain || !c.Verdict.Holds():
+		return exit.Degraded
+	}
+	return exit.Broken
+}
+
+// Obstacle is a name that was not checked, or was refused.
+type Obstacle struct {
+	Name   event.Text `json:"name"`
+	Reason event.Text `json:"reason"`
+	Path   event.Text `json:"path"`
+}
+
+// RootState is a watched root.
+type RootState struct {
+	Name  event.Text `json:"name"`
+	Path  event.Text `json:"path"`
+	Files int        `json:"files"`
+}
+
+var stateNames = map[int]string{exit.OK: "ok", exit.Attention: "attention", exit.Degraded: "degraded", exit.Broken: "broken"}
+
+// ExitCode judges the report.
+func (r *StatusReport) ExitCode() int {
+	switch code := r.Chain.ExitCode(); {
+	case code == exit.Broken:
+		return code
+	case len(r.Pins.Changed)+len(r.Pins.Added)+len(r.Pins.Removed)+len(r.Moved)+len(r.Incidents) > 0:
+		return exit.Attention
+	case len(r.Unchecked)+len(r.Problems) > 0:
+		return exit.Degraded
+	default:
+		return code
+	}
+}
+
+// AddProblem notes something that keeps the state from being ok.
+func (r *StatusReport) AddProblem(problem string) {
+	r.Problems = append(r.Problems, event.Text(problem))
+	r.State = stateNames[r.ExitCode()]
+}
+
+// FailedStatus is the report of a status that could not be taken.
+func FailedStatus(err error) StatusReport {
+	r := StatusReport{Chain: ChainState{Verdict: UncheckedChain}}
+	r.AddProblem(err.Error())
+	return r
+}
+
+// Status is the call of that name. Its failures are in the report.
+func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusReport, error) {
+	var (
+		verdict   chain.Report
+		verifyErr error
+		verifying sync.WaitGroup
+	)
+	verifying.Go(func() { verdict, verifyErr = e.VerifyChain(request.Quick) })
+	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep})
+	verifying.Wait()
+
+	var hold *chain.HoldError
+	if errors.As(lookErr, &hold) {
+		verdict = hold.Report // opening the index saw more than a quick check does
+	}
+	r := StatusReport{Chain: chainState(verdict)}
+	switch {
+	case errors.Is(verifyErr, chain.ErrNoRecord):
+		r.Chain.Verdict = NoChain
+	case verifyErr != nil:
+		r = FailedStatus(verifyErr)
+	case verdict.Verdict.Holds():
+		// What is approved comes from the log, so nothing can be said of the files.
+	case lookErr != nil:
+		r.AddProblem(lookErr.Error())
+	default:
+		r.addSurvey(survey)
+	}
+	if e.Daemon != nil {
+		e.addDaemon(&r)
+	}
+	r.State = stateNames[r.ExitCode()]
+	return r, nil
+}
+
+// VerifyChain verifies the log, or only its head. A daemon that finds damage
+// stops recording, and remembers the damage until the log verifies again.
+func (e *Engine) VerifyChain(headOnly bool) (chain.Report, error) {
+	var hold *chain.HoldError
+	if headOnly && e.Recorder != nil && errors.As(e.Recorder.Failure(), &hold) {
+		return hold.Report, nil
+	}
+	if headOnly {
+		return chain.VerifyHead(e.State)
+	}
+	report, err := chain.Verify(e.State)
+	if err == nil && report.Err() != nil && e.Recorder != nil {
+		e.Recorder.Fail(report.Err())
+	}
+	return report, err
+}
+
+func (r *StatusReport) addSurvey(survey watch.Survey) {
+	r.Pins.Count, r.Pins.Fingerprint = survey.PinCount, survey.Fingerprint
+	r.Moved, r.Unrecorded = survey.Moved, len(survey.Pending)
+	roots := map[string]history.Root{}
+	for _, root := range survey.Roots {
+		roots[string(root.Name)] = root.Root
+		if r.Files += root.Files; root.Name != history.OwnRoot || root.Files > 0 {
+			r.Roots = append(r.Roots, RootState{root.Name, root.Path, root.Files})
+		}
+	}
+	for _, p := range survey.Pins {
+		for list, differs := range map[*List[event.Text]]bool{&r.Pins.Changed: p.Changed, &r.Pins.Added: p.Added, &r.Pins.Removed: p.Removed} {
+			if differs {
+				*list = append(*list, event.Text(p.Name))
+			}
+		}
+	}
+	for _, found := range survey.Obstacles {
+		root, rel := history.Split(string(found.Name))
+		obstacle := Obstacle{found.Name, event.Text(found.Reason), event.Text(roots[root].RealPath(rel))}
+		if found.Refused {
+			r.Refused = append(r.Refused, obstacle)
+		} else {
+			r.Unchecked = append(r.Unchecked, obstacle)
+		}
+	}
+	if len(r.Roots) == 0 {
+		r.AddProblem("nothing is being watched")
+	}
+}
+
+func (e *Engine) addDaemon(r *StatusReport) {
+	select {
+	case <-e.Daemon.Ready():
+		r.Running = true
+	default:
+	}
+	mount, whyNot := e.Daemon.Mount()
+	r.PID, r.Mount = os.Getpid(), event.Text(mount)
+	for _, notice := range []string{whyNot, e.Recorder.Polling()} {
+		if notice != "" {
+			r.Notices = append(r.Notices, event.Text(notice))
+		}
+	}
+	if err := e.Recorder.Failure(); err != nil && r.Chain.ExitCode() != exit.Broken {
+		r.AddProblem("recording has stopped, and resumes by itself once it can: " + err.Error())
+	}
+}

@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"context"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/exit"
+)
+
+// Verify checks the chain and every stored version, trusting no cache.
+var Verify = Call[VerifyRequest, VerifyReport]{name: "verify", do: (*Engine).verify}
+
+// VerifyRequest may hold a checkpoint that must be a prefix of the log.
+type VerifyRequest struct{ Checkpoint []byte }
+
+// VerifyReport is what verify --json prints.
+type VerifyReport struct {
+	State    string     `json:"state"`
+	Chain    ChainState `json:"chain"`
+	Versions struct {
+		Verified int                  `json:"verified"`
+		Damaged  List[history.Damage] `json:"damaged"`
+	} `json:"versions"`
+}
+
+// ExitCode judges the report.
+func (r VerifyReport) ExitCode() int {
+	if len(r.Versions.Damaged) > 0 {
+		return exit.Broken
+	}
+	return r.Chain.ExitCode()
+}
+
+func (e *Engine) verify(_ context.Context, request VerifyRequest) (r VerifyReport, err error) {
+	verdict, err := e.VerifyChain(false)
+	if err == nil && verdict.Err() == nil && request.Checkpoint != nil {
+		verdict, err = chain.VerifyAgainst(e.State, request.Checkpoint)
+	}
+	if r.Chain = chainState(verdict); err == nil && verdict.Err() == nil {
+		var versions history.VersionReport
+		versions, err = history.VerifyVersions(e.State, verdict.Head)
+		r.Versions.Verified, r.Versions.Damaged = versions.Verified, versions.Damaged
+	}
+	r.State = stateNames[r.ExitCode()]
+	return r, err
+}

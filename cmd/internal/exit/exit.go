@@ -1,0 +1,67 @@
+// Package exit ties errors to exit codes.
+package exit
+
+import (
+	"errors"
+	"fmt"
+
+	"sidecar/chain"
+	"sidecar/chain/blob"
+	"sidecar/watch"
+)
+
+// The exit codes.
+const (
+	OK        = 0
+	Attention = 1 // for commands other than status: it failed
+	Usage     = 2
+	Degraded  = 3
+	Broken    = 4
+)
+
+// Error is a failure with its exit code and, where there is one, the next step.
+// It can cross the control socket.
+type Error struct {
+	Code    int
+	Message string   // empty if the command has said all there is to say
+	Next    []string // arguments of the sidecar command that deals with it
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Usagef returns an error for wrong usage or configuration.
+func Usagef(format string, args ...any) *Error {
+	return &Error{Code: Usage, Message: fmt.Sprintf(format, args...)}
+}
+
+// With ends a command with a code and no further word.
+func With(code int) error {
+	if code == OK {
+		return nil
+	}
+	return &Error{Code: code}
+}
+
+// Of classifies an error, which must not be nil.
+func Of(err error) *Error {
+	e := &Error{Code: Attention, Message: err.Error()}
+	var (
+		known *Error
+		hold  *chain.HoldError
+	)
+	switch {
+	case errors.As(err, &known):
+		e.Code, e.Next = known.Code, known.Next
+	case errors.As(err, &hold):
+		e.Code, e.Next = Broken, []string{"recover"}
+	case errors.Is(err, blob.ErrDamaged):
+		e.Code, e.Next = Broken, []string{"verify"}
+	case errors.Is(err, chain.ErrNoRecord):
+		e.Code, e.Next = Degraded, []string{"run", "DIR"}
+	case errors.Is(err, chain.ErrUnfinished):
+		e.Code, e.Next = Degraded, []string{"run"}
+	case errors.Is(err, watch.ErrBadRoot):
+		e.Code = Usage
+	}
+	return e
+}

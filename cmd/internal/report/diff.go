@@ -1,0 +1,46 @@
+package report
+
+import (
+	"strings"
+
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/ui"
+)
+
+var lineTones = map[byte]ui.Tone{'+': ui.Good, '-': ui.Bad, '@': ui.Action, '\\': ui.Faint}
+
+// Diff returns a unified diff in which nothing from the file can disturb a terminal.
+func (s Style) Diff(d engine.FileDiff) string {
+	var out strings.Builder
+	if d.Note != "" {
+		out.WriteString(s.Paint(ui.Strong, ui.Escape(d.Name)) + " " + d.Change + ": " + ui.Escape(d.Note) + "\n")
+	}
+	const headings = 2
+	n := 0
+	for line := range strings.Lines(string(d.Patch)) {
+		tone := lineTones[line[0]]
+		if n++; n <= headings {
+			tone = ui.Strong
+		}
+		out.WriteString(s.Paint(tone, ui.EscapeKeepingTabs(strings.TrimSuffix(line, "\n"))) + "\n")
+	}
+	return out.String()
+}
+
+// Offer returns what the owner is shown before approving.
+func (s Style) Offer(o engine.Offer) string {
+	var text string
+	if o.Diff != nil {
+		text = s.Diff(*o.Diff)
+	}
+	name, place := s.Paint(ui.Strong, ui.Escape(o.Name)), ui.Escape(o.Place)
+	switch {
+	case o.Link != nil && o.Link.IsLink():
+		text += name + " is a link to " + place + ", which will be watched and stored.\n"
+	case o.Link != nil:
+		text += name + " has a hard link outside the roots. Its content will be stored.\n"
+	case o.Place != "":
+		text += name + " will be read from what is now at " + place + ". Its pins stay as approved.\n"
+	}
+	return text
+}

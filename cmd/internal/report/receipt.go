@@ -1,0 +1,151 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/ui"
+)
+
+// Receipt returns one line that says what happened.
+func (s Style) Receipt(r history.Receipt) string {
+	w := describe(r)
+	name, _ := r.Name()
+	line := fmt.Sprintf("%s %s  %s %s",
+		s.Paint(ui.Faint, r.At.Format(time.DateTime)), s.Paint(ui.Faint, fmt.Sprintf("%5d", r.Seq)),
+		s.Paint(w.tone, fmt.Sprintf("%-9s", w.verb)), ui.Escape(name))
+	if name != "" && w.detail != "" {
+		line += "  "
+	}
+	return line + s.Paint(ui.Faint, ui.Escape(w.detail))
+}
+
+type words struct {
+	tone         ui.Tone
+	verb, detail string
+}
+
+func describe(r history.Receipt) words {
+	switch record := r.Record.(type) {
+	case history.Change:
+		return describeChange(record)
+	case history.RootChange:
+		return describeRoot(record)
+	case history.Approval:
+		return describeApproval(record)
+	case history.PinSetting:
+		if record.To {
+			return words{ui.Good, "pinned", ""}
+		}
+		return words{ui.Plain, "unpinned", ""}
+	case history.LinkApproval:
+		if record.To == "" {
+			return words{ui.Good, "approved", "its hard links"}
+		}
+		return words{ui.Good, "approved", "its link to " + string(record.To)}
+	case history.Obstacle:
+		if record.Refused {
+			return words{ui.Warning, "refused", record.Reason}
+		}
+		return words{ui.Warning, "unchecked", record.Reason}
+	case history.Cleared:
+		return words{ui.Plain, "cleared", "no longer unchecked or refused"}
+	case history.LinkRefused:
+		return words{ui.Warning, "refused", "a link to nothing that is watched; it is not followed"}
+	case history.Gap:
+		if !record.Since.IsZero() {
+			record.Reason += " (since " + record.Since.Local().Format(time.DateTime) + ")"
+		}
+		return words{ui.Plain, "gap", record.Reason}
+	case history.PinAlarm:
+		if record.Standing == "" {
+			return words{ui.Good, "settled", "no longer differs from what is approved"}
+		}
+		return words{ui.Bad, "ALARM", "pin " + record.Standing + " without approval"}
+	case history.RootMoved:
+		return words{ui.Bad, "ALARM", fmt.Sprintf("led to %s, now leads to %s", record.From, record.To)}
+	case history.RunStarted:
+		return words{ui.Plain, "started", "sidecar " + record.Version}
+	case history.RunStopped:
+		return words{ui.Plain, "stopped", record.Cause}
+	case history.Repaired:
+		return describeRepair(record.Repair)
+	}
+	return words{ui.Plain, "receipt", string(r.Type)}
+}
+
+func describeChange(c history.Change) words {
+	w := words{ui.Plain, "updated", humanize.Bytes(uint64(c.Size))}
+	switch {
+	case c.Excluded:
+		return words{ui.Plain, "left out", "no longer selected"}
+	case c.Deleted:
+		return words{ui.Warning, "deleted", ""}
+	case c.Initial:
+		w.verb = "found"
+	case c.Created:
+		w.verb = "created"
+	}
+	if c.IsLink() {
+		w.detail = "link to " + string(c.Link)
+	} else if !c.Ref.Stored {
+		w.detail += ", not stored: " + c.Withheld
+	}
+	return w
+}
+
+func describeRoot(c history.RootChange) words {
+	to, detail := c.To, string(c.To.Path)
+	for _, patterns := range []*history.Patterns{&to.Given, to.Configured} {
+		if patterns != nil && to.Name != history.OwnRoot {
+			detail += globs(", pinning", patterns.Pin) + globs(", excluding", patterns.Exclude)
+		}
+	}
+	switch {
+	case to.Forgotten:
+		return words{ui.Plain, "forgot", "its history stays"}
+	case c.From != nil && !c.From.Scanned && to.Scanned:
+		return words{ui.Plain, "scanned", "its first scan is complete"}
+	}
+	return words{ui.Plain, "watching", detail}
+}
+
+func globs[T ~string](heading string, list []T) string {
+	var text strings.Builder
+	for _, glob := range list {
+		text.WriteString(heading + " " + string(glob))
+		heading = ""
+	}
+	return text.String()
+}
+
+func describeApproval(a history.Approval) words {
+	switch {
+	case a.Basis == history.Lapsed:
+		return words{ui.Warning, "lapsed", "an approval from before the recovery"}
+	case a.Basis == history.ByFirstRecord:
+		return words{ui.Good, "approved", "as first found"}
+	case a.Basis == history.ByMove:
+		return words{ui.Good, "approved", "as before its root moved"}
+	case a.To == nil:
+		return words{ui.Good, "approved", "its removal"}
+	case a.Also:
+		return words{ui.Good, "approved", "beside its earlier version"}
+	}
+	return words{ui.Good, "approved", ""}
+}
+
+func describeRepair(r chain.Repair) words {
+	switch {
+	case r.OldHead != nil:
+		return words{ui.Warning, "recovered", r.Detail + "; the old record is in " + r.Evidence}
+	case r.Verdict == chain.HeadTorn:
+		return words{ui.Warning, "mended", "a torn slot of the head; a copy is in " + r.Evidence}
+	}
+	return words{ui.Warning, "mended", "an unsigned tail was cut off the log; a copy is in " + r.Evidence}
+}

@@ -1,0 +1,227 @@
+// Package report puts the engine's answers into words.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+)
+
+// Style is how a report is dressed for its reader.
+type Style struct {
+	ui.Palette
+	ui.Invocation
+}
+
+const screenLines = 23
+
+var stateTones = map[int]ui.Tone{exit.OK: ui.Good, exit.Attention: ui.Bad, exit.Degraded: ui.Warning, exit.Broken: ui.Bad}
+
+// Status returns a report that fits one screen: what needs attention first,
+// each thing with the command that deals with it.
+func (s Style) Status(r engine.StatusReport) string {
+	for rows := 12; ; rows-- {
+		p := &page{Style: s, maxRows: rows}
+		p.status(r)
+		if len(p.lines) <= screenLines || rows == 1 {
+			return strings.Join(p.lines, "\n") + "\n"
+		}
+	}
+}
+
+// page is a report being laid out.
+type page struct {
+	Style
+	maxRows int // of any one list
+	lines   []string
+}
+
+func (p *page) add(format string, args ...any) {
+	p.lines = append(p.lines, fmt.Sprintf(format, args...))
+}
+
+// row is one item of a list, already escaped.
+type row struct{ label, text string }
+
+// step is a command and what it is for.
+type step struct{ purpose, command string }
+
+func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
+	if len(rows) == 0 {
+		return
+	}
+	p.add("")
+	shown := rows
+	if len(rows) > p.maxRows+1 {
+		shown = rows[:p.maxRows]
+	}
+	for _, r := range shown {
+		p.add("  %s %s", p.Paint(tone, fmt.Sprintf("%-10s", r.label)), r.text)
+	}
+	if more := len(rows) - len(shown); more > 0 {
+		p.add("  %-10s %s", "", p.Paint(ui.Faint, fmt.Sprintf("and %d more; --json lists them all", more)))
+	}
+	for _, s := range steps {
+		if s.command != "" {
+			p.add("  %s %s", p.Paint(ui.Faint, fmt.Sprintf("%-10s", s.purpose)), p.Paint(ui.Action, s.command))
+		}
+	}
+}
+
+func (p *page) headline(state string, code int, summary string) {
+	p.add("%s  %s", p.Paint(ui.Strong, p.Paint(stateTones[code], strings.ToUpper(state))), summary)
+}
+
+func (p *page) status(r engine.StatusReport) {
+	p.headline(r.State, r.ExitCode(), summarise(r))
+	p.chain(r.Chain)
+	p.pins(r)
+	p.moved(r)
+	p.section(ui.Warning, labelled("problem", r.Problems))
+	p.obstacles(ui.Warning, "unchecked", slices.DeleteFunc(slices.Clone(r.Unchecked), func(o engine.Obstacle) bool {
+		return o.Reason == watch.ReasonMoved
+	}))
+	p.obstacles(ui.Plain, "refused", slices.DeleteFunc(slices.Clone(r.Refused), func(o engine.Obstacle) bool {
+		return slices.Contains(r.Unchecked, o)
+	}))
+	p.section(ui.Plain, labelled("note", r.Notices))
+	if len(r.Roots) > 0 {
+		p.summary(r)
+	}
+}
+
+func summarise(r engine.StatusReport) string {
+	differing := slices.Concat(r.Pins.Changed, r.Pins.Added, r.Pins.Removed)
+	slices.Sort(differing)
+	switch n := len(slices.Compact(differing)); {
+	case r.ExitCode() == exit.Broken:
+		return "the record fails verification"
+	case n == 1:
+		return "1 pin differs from what you approved"
+	case n > 1:
+		return ui.Count(n, "pin") + " differ from what you approved"
+	case len(r.Moved) > 0:
+		return "a root is not where it was"
+	case r.Chain.Verdict == engine.NoChain:
+		return chain.ErrNoRecord.Error()
+	case len(r.Unchecked) > 0:
+		return ui.Count(len(r.Unchecked), "name") + " could not be checked"
+	case len(r.Problems) > 0:
+		return "not everything could be checked"
+	case r.Chain.Verdict != chain.Intact:
+		return "the last run was cut off in the middle of a write"
+	case r.Pins.Count == 0:
+		return "the record is intact"
+	}
+	return "every pin is as you approved it, and the record is intact"
+}
+
+func labelled(label string, texts []event.Text) (rows []row) {
+	for _, text := range texts {
+		rows = append(rows, row{label, ui.Escape(text)})
+	}
+	return rows
+}
+
+func (p *page) chain(c engine.ChainState, recoverFlags ...string) {
+	found := []row{{"record", fmt.Sprintf("%s: %s", c.Verdict, c.Detail)}}
+	switch {
+	case c.Verdict == engine.NoChain:
+		p.section(ui.Plain, []row{{"", "Name a folder of memory or instructions, and sidecar keeps every version."}},
+			step{"to start:", p.Command("run", "DIR")}, step{"to try it:", ui.Invocation{Program: p.Program}.Command("run", "--demo")})
+	case c.ExitCode() == exit.Broken:
+		found = append(found, row{"", "Nothing more is written. Recovering keeps the evidence and every sound version."})
+		p.section(ui.Bad, found, step{"to go on:", p.Command(append([]string{"recover"}, recoverFlags...)...)})
+	case c.Detail != "":
+		p.section(ui.Warning, found, step{"to mend:", p.Command("sync")})
+	}
+}
+
+func (p *page) pins(r engine.StatusReport) {
+	rows := slices.Concat(labelled("changed", r.Pins.Changed), labelled("removed", r.Pins.Removed), labelled("added", r.Pins.Added))
+	look, accept := p.Command("diff"), p.Command("approve")
+	if len(rows) == 1 {
+		name := string(slices.Concat(r.Pins.Changed, r.Pins.Removed, r.Pins.Added)[0])
+		look, accept = p.On(name, "diff"), p.On(name, "approve")
+	}
+	p.section(ui.Bad, rows, step{"to look:", look}, step{"to accept:", accept})
+}
+
+func (p *page) moved(r engine.StatusReport) {
+	var rows []row
+	for _, m := range r.Moved {
+		rows = append(rows, row{"moved", ui.Escape(fmt.Sprintf("%s led to %s and now leads to %s, which is not read", m.Name, m.From, m.To))})
+	}
+	if len(rows) > 0 {
+		p.section(ui.Bad, rows, step{"to accept:", p.On(string(r.Moved[0].Name), "approve")})
+	}
+}
+
+func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle) {
+	var (
+		rows []row
+		next step
+	)
+	for _, o := range obstacles {
+		rows, next = append(rows, row{label, ui.Escape(o.Name + ": " + o.Reason)}), cmp.Or(next, p.remedy(o))
+	}
+	p.section(tone, rows, next)
+}
+
+func (p *page) remedy(o engine.Obstacle) step {
+	switch name := string(o.Name); o.Reason {
+	case watch.ReasonSymlink, watch.ReasonHardLink:
+		return step{"to allow:", p.On(name, "approve", "--link")}
+	case watch.ReasonMissing:
+		return step{"to drop:", p.On(name, "forget")}
+	case watch.ReasonOtherDisk:
+		return step{"if moved:", p.On(name, "approve")}
+	case watch.ReasonUnscanned:
+		return step{"to record:", p.Command("sync")}
+	case "permission denied":
+		return step{"to mend:", "chmod u+rX " + ui.Quote(string(o.Path))}
+	}
+	return step{}
+}
+
+func (p *page) summary(r engine.StatusReport) {
+	fact := func(label, text string) { p.add("  %s %s", p.Paint(ui.Faint, fmt.Sprintf("%-10s", label)), text) }
+	p.add("")
+	switch {
+	case r.Running && r.Mount != "":
+		fact("watching", fmt.Sprintf("yes (pid %d), mounted at %s", r.PID, ui.Escape(r.Mount)))
+	case r.Running:
+		fact("watching", fmt.Sprintf("yes (pid %d), with no mount", r.PID))
+	case r.PID != 0:
+		fact("watching", fmt.Sprintf("starting (pid %d)", r.PID))
+	case r.Unrecorded > 0:
+		fact("watching", fmt.Sprintf("no, and %s not recorded: %s", ui.Count(r.Unrecorded, "change"), p.Paint(ui.Action, p.Command("run"))))
+	default:
+		fact("watching", "no: "+p.Paint(ui.Action, p.Command("run")))
+	}
+	const listed = 4
+	var roots []string
+	for _, root := range r.Roots[:min(listed, len(r.Roots))] {
+		roots = append(roots, ui.Escape(root.Name))
+	}
+	if len(r.Roots) > listed {
+		roots = append(roots, fmt.Sprintf("and %d more", len(r.Roots)-listed))
+	}
+	fact("files", humanize.Comma(int64(r.Files))+" in "+strings.Join(roots, ", "))
+	if pins := fmt.Sprint(r.Pins.Count); r.Pins.Count > 0 && r.Pins.Fingerprint != "" {
+		fact("pins", pins+", fingerprint "+r.Pins.Fingerprint[:12])
+	} else {
+		fact("pins", pins)
+	}
+	fact("record", fmt.Sprintf("%s, %s", ui.Count(r.Chain.Receipts, "receipt"), r.Chain.Verdict))
+}

@@ -1,0 +1,37 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"sidecar/chain"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+// Verification returns what verify found. The checkpoint is the file that it was given, if any.
+func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
+	p := &page{Style: s, maxRows: 12}
+	summary := fmt.Sprintf("%s and %s verify", ui.Count(r.Chain.Receipts, "receipt"), ui.Count(r.Versions.Verified, "stored version"))
+	switch {
+	case r.Chain.ExitCode() == exit.Broken:
+		summary = "the record fails verification"
+	case len(r.Versions.Damaged) > 0:
+		summary = ui.Count(len(r.Versions.Damaged), "stored version") + " cannot be read back"
+	case checkpoint != "":
+		summary += ", and the checkpoint is a prefix of the log"
+	}
+	p.headline(r.State, r.ExitCode(), summary)
+	if r.Chain.Verdict == chain.RolledBack {
+		p.chain(r.Chain, "--checkpoint", checkpoint)
+	} else {
+		p.chain(r.Chain)
+	}
+	var rows []row
+	for _, damage := range r.Versions.Damaged {
+		rows = append(rows, row{"damaged", ui.Escape(fmt.Sprintf("%s, receipt %d: %s", damage.Name, damage.Seq, damage.Reason))})
+	}
+	p.section(ui.Bad, rows, step{"to go on:", p.Command("recover")})
+	return strings.Join(p.lines, "\n") + "\n"
+}

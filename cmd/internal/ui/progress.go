@@ -1,0 +1,48 @@
+package ui
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+// Progress shows a bar on a terminal if work takes long, until stop is called.
+// It asks for the total only then, since counting is work too.
+func Progress(title string, total func(context.Context) int, done func() int) (stop func()) {
+	if !IsTerminal(os.Stderr) {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		wait := func(d time.Duration) bool {
+			select {
+			case <-ctx.Done():
+				return false
+			case <-time.After(d):
+				return true
+			}
+		}
+		if !wait(300 * time.Millisecond) {
+			return
+		}
+		all := total(ctx)
+		if all == 0 || ctx.Err() != nil {
+			return
+		}
+		bar := progressbar.NewOptions(all, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(title),
+			progressbar.OptionShowCount(), progressbar.OptionFullWidth(), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetElapsedTime(false))
+		for more := true; more; more = wait(100 * time.Millisecond) {
+			_ = bar.Set(min(done(), all-1)) // a bar that cannot be drawn is no reason to stop
+		}
+		_ = bar.Clear()
+	}()
+	return func() {
+		cancel()
+		<-stopped
+	}
+}

@@ -1,0 +1,78 @@
+// Package ui is the terminal: colour, safe text, questions and progress.
+package ui
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+
+	"sidecar/chain/event"
+)
+
+// Palette colours text. Its zero value leaves text plain.
+type Palette struct{ on bool }
+
+// PaletteFor colours a terminal, unless NO_COLOR says not to.
+func PaletteFor(out *os.File) Palette {
+	return Palette{IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// IsTerminal reports whether a person is at the other end.
+func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// Tone is what a colour says.
+type Tone color.Attribute
+
+// The tones.
+const (
+	Plain   = Tone(color.Reset)
+	Good    = Tone(color.FgGreen)
+	Warning = Tone(color.FgYellow)
+	Bad     = Tone(color.FgRed)
+	Action  = Tone(color.FgCyan)
+	Strong  = Tone(color.Bold)
+	Faint   = Tone(color.Faint)
+)
+
+// Paint returns text in a tone.
+func (p Palette) Paint(tone Tone, text string) string {
+	if !p.on || tone == Plain {
+		return text
+	}
+	c := color.New(color.Attribute(tone))
+	c.EnableColor()
+	return c.Sprint(text)
+}
+
+// Say prints a message, which is not a result, on stderr.
+func Say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+// JSON returns a report as --json prints it.
+func JSON[T any](report T) ([]byte, error) {
+	compact, err := event.Marshal(report)
+	if err != nil {
+		return nil, err
+	}
+	var indented bytes.Buffer
+	err = json.Indent(&indented, append(compact, '\n'), "", "  ")
+	return indented.Bytes(), err
+}
+
+var answers = bufio.NewReader(os.Stdin)
+
+// Confirm asks a question on the terminal. Anything but yes is no.
+func Confirm(question string) bool {
+	fmt.Fprintf(os.Stderr, "%s [y/N] ", PaletteFor(os.Stderr).Paint(Strong, question))
+	answer, err := answers.ReadString('\n')
+	if err != nil {
+		Say("")
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+)
+
+// app is what the commands share.
+type app struct {
+	stateFlag, configFlag string
+	json                  bool
+
+	started   bool // the command line was accepted
+	session   engine.Session
+	configErr error // the session then has the default configuration
+}
+
+// action wraps a command's work with finding the state and the configuration.
+func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) (err error) {
+		a.started = true
+		if a.session.State, err = config.StateDir(a.stateFlag); err != nil {
+			return err
+		}
+		a.session.Config, a.configErr = config.Load(a.configFlag)
+		return work(command.Context(), args)
+	}
+}
+
+// tolerant is [app.action] for a command that may be needed to mend a broken configuration.
+func (a *app) tolerant(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return a.action(func(ctx context.Context, args []string) error {
+		if a.configErr != nil && a.stateIsEmpty() {
+			return a.configErr
+		} else if a.configErr != nil {
+			ui.Say("sidecar: going on without the configuration: %s", ui.Escape(a.configErr.Error()))
+		}
+		return work(ctx, args)
+	})
+}
+
+func (a *app) stateIsEmpty() bool {
+	entries, _ := os.ReadDir(a.session.State)
+	return len(entries) == 0
+}
+
+func (a *app) style() report.Style {
+	invocation := ui.Invocation{Program: program()}
+	if state, err := config.Absolute(a.stateFlag); a.stateFlag != "" && err == nil {
+		invocation.Flags = []string{"--state", state}
+	}
+	return report.Style{Palette: ui.PaletteFor(os.Stdout), Invocation: invocation}
+}
+
+// program returns how to start this binary from any directory.
+func program() string {
+	self, err := os.Executable()
+	if err != nil {
+		return "sidecar"
+	}
+	if onPath, err := exec.LookPath("sidecar"); err == nil {
+		if onPath, _ = filepath.EvalSymlinks(onPath); onPath == self {
+			return "sidecar"
+		}
+	}
+	return self
+}
+
+// printResult prints a result as JSON, or in words.
+func printResult[T any](a *app, result T, words func() string) error {
+	if !a.json {
+		_, err := os.Stdout.WriteString(words())
+		return err
+	}
+	text, err := ui.JSON(result)
+	if err == nil {
+		_, err = os.Stdout.Write(text)
+	}
+	return err
+}
+
+// needTerminal refuses to ask a question that nobody can answer.
+func needTerminal(yes bool, command string) error {
+	if !yes && !ui.IsTerminal(os.Stdin) {
+		return exit.Usagef("%s asks before it acts, and there is no terminal to ask on; add --yes", command)
+	}
+	return nil
+}
+
+// pointFlag is a flag that takes a point.
+type pointFlag struct{ *engine.When }
+
+func (pointFlag) String() string { return "" }
+func (pointFlag) Type() string   { return "POINT" }
+
+func (f pointFlag) Set(text string) (err error) {
+	f.Point, err = history.ParsePoint(text, time.Now())
+	f.Given = true
+	return err
+}
+
+const pointHelp = `A POINT is a receipt's number, a time (2026-01-31T09:00:00Z), a date, or an
+age such as 2h or 3d.`

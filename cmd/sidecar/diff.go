@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/ui"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	var request engine.DiffRequest
+	command := &cobra.Command{
+		Use:   "diff [NAME]",
+		Short: "Compare pins with what you approved, and other files with their past",
+		Long: `Compare pins with their approved version, and other files with their previous
+one. With no NAME and no point, show every pin that differs.
+
+` + pointHelp,
+		Example: `  sidecar diff
+  sidecar diff shop/memory/deploys.md
+  sidecar diff shop --from 2d`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			request.Names = engine.NewArgs(names)
+			r, err := engine.Diff.In(ctx, &a.session, request)
+			if err != nil {
+				return err
+			}
+			return printResult(a, r, func() string {
+				if len(r.Files) == 0 && len(names) == 0 && !request.From.Given && !request.To.Given {
+					ui.Say("No pin differs. For other files, name one or add --from.")
+				}
+				var text strings.Builder
+				style := a.style()
+				for _, file := range r.Files {
+					text.WriteString(style.Diff(file))
+				}
+				return text.String()
+			})
+		}),
+	}
+	command.Flags().Var(pointFlag{&request.From}, "from", "compare with the files at this point")
+	command.Flags().Var(pointFlag{&request.To}, "to", "compare the files at this point, not as they are now")
+	return command
+}

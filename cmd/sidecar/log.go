@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/engine"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var (
+		request engine.LogRequest
+		follow  bool
+	)
+	command := &cobra.Command{
+		Use:   "log [NAME]",
+		Short: "Say what happened, oldest first",
+		Long:  "Say what happened, oldest first. With --json, print the receipts' exact lines.\n\n" + pointHelp,
+		Example: `  sidecar log --since 2h
+  sidecar log shop/CLAUDE.md --patch`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			request.Names, request.Unrecorded = engine.NewArgs(names), follow
+			request.Patch = request.Patch && !a.json
+			return a.log(ctx, request, follow)
+		}),
+	}
+	flags := command.Flags()
+	flags.Var(pointFlag{&request.Since}, "since", "only what came after this point")
+	flags.Var(pointFlag{&request.Until}, "until", "only what had happened by this point")
+	flags.BoolVarP(&follow, "follow", "f", false, "go on printing receipts as they are written")
+	flags.BoolVarP(&request.Patch, "patch", "p", false, "show what each change did")
+	return command
+}
+
+func (a *app) log(ctx context.Context, request engine.LogRequest, follow bool) error {
+	for {
+		page, err := engine.Log.In(ctx, &a.session, request)
+		if err != nil {
+			return err
+		}
+		if err := a.printPage(page); err != nil {
+			return err
+		}
+		if request.From = page.Next; page.More {
+			continue
+		}
+		if !follow || page.Closed {
+			return nil
+		}
+		if err := a.awaitReceipt(page.Next.Seq); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *app) printPage(page engine.LogPage) error {
+	out, style := bufio.NewWriter(os.Stdout), a.style()
+	for _, entry := range page.Entries {
+		text := string(entry.Line.Bytes)
+		if !a.json {
+			receipt, err := history.Decode(entry.Line)
+			if err != nil {
+				return err
+			}
+			text = style.Receipt(receipt)
+		}
+		if text += "\n"; entry.Diff != nil {
+			text += style.Diff(*entry.Diff)
+		}
+		_, _ = out.WriteString(text) // Flush reports the first error
+	}
+	return out.Flush()
+}
+
+// awaitReceipt waits for the head to sign a receipt. It holds nothing open
+// meanwhile, so that daemons can come and go.
+func (a *app) awaitReceipt(seq int64) error {
+	if err := a.session.Close(); err != nil {
+		return err
+	}
+	first, err := chain.VerifyHead(a.session.State)
+	for now := first; err == nil; now, err = chain.VerifyHead(a.session.State) {
+		if now.Err() != nil {
+			return now.Err()
+		}
+		if now.Head.Host != first.Head.Host || now.Head.Size < seq {
+			return errors.New("the record was replaced while it was being followed")
+		}
+		if time.Sleep(50 * time.Millisecond); now.Head.Size > seq {
+			return nil
+		}
+	}
+	return err
+}

@@ -1,0 +1,78 @@
+// Sidecar runs beside AI agents and keeps a signed record of their memory.
+//
+// Each command has one small file here: it parses, calls the engine, and prints.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+func main() {
+	a := &app{}
+	command, err := a.rootCommand().ExecuteContextC(context.Background())
+	if err = errors.Join(err, a.session.Close()); err != nil {
+		os.Exit(a.complain(command, err))
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "sidecar",
+		Short: "Keep every version of your agents' memory, and guard their standing instructions",
+		Example: `  sidecar run --demo        try it on a sample
+  sidecar run ~/notes       watch a folder, and mount its record
+  sidecar status            see what needs attention`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateFlag, "state", "", "keep the record in `DIR` (default $XDG_STATE_HOME/sidecar)")
+	flags.StringVar(&a.configFlag, "config", "", "read the configuration from `FILE` (default $XDG_CONFIG_HOME/sidecar/sidecar.toml)")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand())
+	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
+	group("Decide:", a.approveCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
+	group("The record itself:", a.verifyCommand(), a.recoverCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// complain prints an error and returns its exit code.
+func (a *app) complain(command *cobra.Command, err error) int {
+	failure := exit.Of(err)
+	palette, lines := ui.PaletteFor(os.Stderr), []string{failure.Message}
+	if !a.started {
+		// Cobra refused the command line, in words that may run over several lines.
+		failure.Code, lines = exit.Usage, strings.Split(strings.TrimSpace(failure.Message), "\n")
+		failure.Next = append(strings.Fields(command.CommandPath())[1:], "--help")
+	}
+	if failure.Message == "" {
+		return failure.Code
+	}
+	for i := range lines {
+		lines[i] = ui.EscapeKeepingTabs(lines[i])
+	}
+	ui.Say("%s %s", palette.Paint(ui.Bad, "sidecar:"), strings.Join(lines, "\n"))
+	if failure.Next != nil {
+		ui.Say("Try: %s", palette.Paint(ui.Action, a.style().Command(failure.Next...)))
+	}
+	return failure.Code
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+)
+
+func (a *app) recoverCommand() *cobra.Command {
+	var (
+		yes            bool
+		checkpointFile string
+	)
+	command := &cobra.Command{
+		Use:   "recover",
+		Short: "Set a damaged record aside, and start afresh",
+		Long: `Move a record that fails verification, whole, to a folder for review, and start a
+new one that cites it. Stored versions that still verify are carried over. Every
+pin then waits for your approval. Stop sidecar first.`,
+		Example: "  sidecar recover",
+		Args:    cobra.NoArgs,
+		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			checkpoint, err := readCheckpoint(checkpointFile)
+			if err != nil {
+				return err
+			}
+			if err := needTerminal(yes, "recover"); err != nil {
+				return err
+			}
+			return a.recover(ctx, checkpoint, yes)
+		}),
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	command.Flags().StringVar(&checkpointFile, "checkpoint", "", "count it as damage if the checkpoint saved in `FILE` is not a prefix")
+	return command
+}
+
+func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
+	if _, err := chain.VerifyHead(a.session.State); err != nil {
+		return err
+	}
+	lock, err := engine.AcquireAlone(ctx, a.session.State)
+	if err != nil {
+		return err
+	}
+	result, err := history.Recover(lock, checkpoint, func(damage string) bool {
+		ui.Say("The record is damaged: %s.", damage)
+		return yes || ui.Confirm("Set it aside, and start a new one in which every pin waits for approval?")
+	})
+	if err != nil {
+		return errors.Join(err, lock.Close())
+	}
+	if result.Evidence == "" {
+		return errors.Join(&exit.Error{Code: exit.Attention, Message: "nothing was changed"}, lock.Close())
+	}
+	// The new chain gets its index, and whatever the old one had lost from the disk's present.
+	e, err := engine.OpenWriter(lock, a.session.Config, watch.Options{})
+	if err == nil {
+		err = errors.Join(e.Recorder.Sync(ctx), e.Close())
+	}
+	if err != nil {
+		return err
+	}
+	return printResult(a, result, func() string {
+		return fmt.Sprintf("The old record is in %s.\nCarried over %s; %d could not be read.\nEvery pin now waits for approval: %s\n",
+			ui.Escape(result.Evidence), ui.Count(result.Carried, "stored version"), result.Lost, a.style().Command("approve"))
+	})
+}

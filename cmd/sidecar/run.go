@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/daemon"
+	"sidecar/cmd/internal/demo"
+	"sidecar/cmd/internal/exit"
+	"sidecar/watch"
+)
+
+type runFlags struct {
+	pin, exclude        globsFlag
+	mount               string
+	noMount, once, demo bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:   "run [DIR...]",
+		Short: "Watch folders, record every change, and mount the record",
+		Long: `Watch folders in the foreground, record every change, and mount the record.
+
+Each DIR becomes a root, named after its last element, and stays one until it is
+forgotten. With no DIR, run watches the configured roots and those of earlier runs.`,
+		Example: `  sidecar run ~/src/shop/memory
+  sidecar run ~/notes --pin 'owner/**' --exclude 'drafts/**'
+  sidecar run --demo`,
+		RunE: a.action(func(ctx context.Context, dirs []string) error { return a.run(ctx, dirs, f) }),
+	}
+	flags := command.Flags()
+	flags.Var(&f.pin, "pin", "also pin what matches this pattern in each DIR (repeatable)")
+	flags.Var(&f.exclude, "exclude", "leave out what matches this pattern in each DIR (repeatable)")
+	flags.StringVar(&f.mount, "mount", "", "mount at `DIR`, or fail (default /mnt/agent-memory, then $XDG_RUNTIME_DIR/agent-memory)")
+	flags.BoolVar(&f.noMount, "no-mount", false, "record without mounting")
+	flags.BoolVar(&f.once, "once", false, "record what is there now, then exit")
+	flags.BoolVar(&f.demo, "demo", false, "run on a sample memory in a temporary folder")
+	command.MarkFlagsMutuallyExclusive("mount", "no-mount")
+	return command
+}
+
+func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
+	options := daemon.Options{State: a.session.State, Config: a.session.Config, Version: version(), Once: f.once, JSON: a.json}
+	switch {
+	case f.demo && len(dirs) > 0:
+		return exit.Usagef("--demo brings its own sample, and takes no DIR")
+	case f.demo:
+		sample, failure := a.setUpDemo(&options)
+		if dirs = []string{sample.Root()}; failure != nil {
+			return failure
+		}
+		if !f.once { // after --once, the suggested commands still need it
+			defer func() { err = errors.Join(err, os.RemoveAll(sample.Dir)) }()
+		}
+	case a.configErr != nil:
+		return a.configErr
+	case len(dirs) == 0 && len(f.pin)+len(f.exclude) > 0:
+		return exit.Usagef("--pin and --exclude are relative to each DIR, and none was given")
+	}
+	for _, dir := range dirs {
+		path, err := config.Absolute(dir)
+		if err != nil || dir == "" {
+			return exit.Usagef("%q does not name a directory", dir)
+		}
+		options.Given = append(options.Given, watch.Source{Path: path, Patterns: config.Patterns(f.pin, f.exclude)})
+	}
+	switch {
+	case f.once || f.noMount:
+	case f.mount != "":
+		point, err := config.Absolute(f.mount)
+		if options.Mounts, options.MountIsVital = []string{point}, true; err != nil {
+			return err
+		}
+	default:
+		options.Mounts = options.Config.MountPoints()
+	}
+	options.Style = a.style()
+
+	// Dying of a closed pipe or terminal would leave a dead mount behind.
+	signal.Ignore(syscall.SIGPIPE)
+	stopSignals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		stopSignals = append(stopSignals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, stopSignals...)
+	defer stop()
+	return daemon.Run(ctx, options)
+}
+
+func (a *app) setUpDemo(options *daemon.Options) (demo.Demo, error) {
+	sample, err := demo.New()
+	if err != nil {
+		return sample, err
+	}
+	a.stateFlag, options.State = sample.State(), sample.State()
+	if !a.json {
+		options.Welcome = func(mount string) string { return sample.Tour(a.style(), mount) }
+	}
+	options.Config, err = config.Read(sample.ConfigFile(), true)
+	return sample, err
+}
+
+// globsFlag is a repeatable flag that takes a pattern.
+type globsFlag []config.Glob
+
+func (*globsFlag) String() string { return "" }
+func (*globsFlag) Type() string   { return "GLOB" }
+
+func (f *globsFlag) Set(text string) error {
+	var glob config.Glob
+	err := glob.UnmarshalText([]byte(text))
+	*f = append(*f, glob)
+	return err
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/engine"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var request engine.ShowRequest
+	command := &cobra.Command{
+		Use:   "show NAME",
+		Short: "Print a recorded version, byte for byte",
+		Long:  "Print a recorded version, byte for byte: the latest, unless a flag says otherwise.\n\n" + pointHelp,
+		Example: `  sidecar show shop/memory/deploys.md --at 3d
+  sidecar show shop/CLAUDE.md --approved`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			request.Name = engine.NewArg(names[0])
+			shown, err := engine.Show.In(ctx, &a.session, request)
+			if err != nil {
+				return err
+			}
+			result := struct {
+				Name    event.Text   `json:"name"`
+				Hash    event.Digest `json:"hash"`
+				Size    int64        `json:"size"`
+				Content event.Text   `json:"content"`
+			}{shown.File.Ref.ID, shown.File.Ref.Hash, shown.File.Size, event.Text(shown.Content)}
+			return printResult(a, result, func() string { return string(result.Content) })
+		}),
+	}
+	command.Flags().Var(pointFlag{&request.At}, "at", "the version at this point")
+	command.Flags().BoolVar(&request.Approved, "approved", false, "a pin's approved version")
+	command.MarkFlagsMutuallyExclusive("at", "approved")
+	return command
+}

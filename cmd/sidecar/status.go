@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/control"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var (
+		request        engine.StatusRequest
+		requireRunning bool
+	)
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Verify the record, and say what needs attention",
+		Long: `Verify the record, and report on the files as they are now. It writes nothing,
+and works whether or not sidecar is running.
+
+Exits 0 if all is well, 1 if something needs your attention, 3 if something could
+not be checked, and 4 if the record itself fails verification.`,
+		Example: "  sidecar status\n  sidecar status --json --require-running",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			r, err := engine.Status.In(ctx, &a.session, request)
+			if err != nil {
+				r = engine.FailedStatus(err)
+			}
+			if a.session.Unanswered {
+				r.AddProblem(control.ErrNoAnswer.Error())
+			} else if requireRunning && !r.Running {
+				r.AddProblem(control.ErrNoDaemon.Error())
+			}
+			if a.configErr != nil {
+				// An alarm matters more, and may well be about the configuration.
+				if code := r.ExitCode(); code != exit.Attention && code != exit.Broken {
+					return a.configErr
+				}
+				r.AddProblem(a.configErr.Error())
+			}
+			if err := printResult(a, r, func() string { return a.style().Status(r) }); err != nil {
+				return &exit.Error{Code: max(r.ExitCode(), exit.Degraded), Message: err.Error()}
+			}
+			return exit.With(r.ExitCode())
+		}),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&request.Deep, "deep", false, "hash every file again")
+	flags.BoolVar(&request.Quick, "quick", false, "check only the head of the log")
+	flags.BoolVar(&requireRunning, "require-running", false, "count a stopped sidecar as degraded")
+	command.MarkFlagsMutuallyExclusive("deep", "quick")
+	return command
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/ui"
+)
+
+func (a *app) syncCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "sync",
+		Short:   "Return once every change so far has a durable receipt",
+		Long:    "Return once every change made before the call has a durable receipt and shows\nin the mount. If sidecar is not running, sync records the changes itself.",
+		Example: "  sidecar sync && diff -r ~/notes /mnt/agent-memory/current/notes",
+		Args:    cobra.NoArgs,
+		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			synced, err := engine.Sync.In(ctx, &a.session, engine.SyncRequest{Configure: a.configErr == nil})
+			if err != nil {
+				return err
+			}
+			if synced.Unchecked > 0 {
+				ui.Say("%s could not be checked; see %s", ui.Count(synced.Unchecked, "name"), a.style().Command("status"))
+			}
+			return printResult(a, synced, func() string {
+				return fmt.Sprintf("Up to date: %s, %d of them new.\n", ui.Count(synced.Receipts, "receipt"), synced.New)
+			})
+		}),
+	}
+}
