@@ -212,8 +212,10 @@ func (a *audit) blame(dir string, second Line) int64 {
 		}
 	} else {
 		var mended tree
-		for line := range Lines(dir, Position{}, second.Seq-1) {
-			mended.add(line.Leaf())
+		for line, err := range Lines(dir, Position{}, second.Seq-1) {
+			if err == nil {
+				mended.add(line.Leaf())
+			}
 		}
 		mended.add(claimedPrev(second.Bytes))
 		mended.add(second.Leaf())

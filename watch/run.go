@@ -144,11 +144,12 @@ func (r *Recorder) cover(ctx context.Context, t *timetable, now time.Time) {
 		*next = now.Add(every)
 		return true
 	}
-	if r.Failure() == nil {
+	switch {
+	case r.Failure() == nil:
 		t.retryDelay = 0
-	} else if due(&t.retry, t.retryDelay) {
+	case due(&t.retry, t.retryDelay):
 		t.retryDelay = min(t.retryDelay+probeEvery, maxRetryDelay)
-	} else {
+	default:
 		return
 	}
 	_ = r.exclusively(ctx, func() error {

@@ -122,9 +122,9 @@ func (s *scan) scanRoot(ctx context.Context, r *root, rels []string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	w := &walk{scan: s, root: r, rels: rels, findings: make(chan finding, min(batchSize, 64+1024*len(rels)))}
-	done := make(chan error, 1)
+	var walkErr error
 	go func() {
-		done <- w.run(ctx, last)
+		walkErr = w.run(ctx, last)
 		close(w.findings)
 	}()
 
@@ -137,7 +137,7 @@ func (s *scan) scanRoot(ctx context.Context, r *root, rels []string) error {
 		case f, more := <-w.findings:
 			switch {
 			case !more:
-				return s.finish(w, cmp.Or(failure, <-done))
+				return s.finish(w, cmp.Or(failure, walkErr))
 			case f.obstacle != nil:
 				s.obstacles[string(f.obstacle.Name)] = *f.obstacle
 			case failure == nil:
@@ -155,7 +155,9 @@ func (s *scan) scanRoot(ctx context.Context, r *root, rels []string) error {
 			}
 			s.memo.setStuck(r.Name, true)
 			go func() {
-				<-done
+				for more := true; more; {
+					_, more = <-w.findings
+				}
 				s.memo.setStuck(r.Name, false)
 			}()
 			return cmp.Or(failure, errStalled)

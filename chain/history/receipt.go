@@ -42,7 +42,7 @@ func encode(record Record) (chain.Entry, error) {
 	entry := chain.Entry{Type: k.typ, Payload: fields}
 	if change, ok := record.(Change); ok {
 		if change.Deleted {
-			entry.Payload = append(fields[:len(fields)-1], `,"shredded":false}`...)
+			entry.Payload = append(entry.Payload[:len(fields)-1], `,"shredded":false}`...)
 		}
 		if change.Carried {
 			entry.At = change.At

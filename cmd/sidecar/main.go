@@ -62,7 +62,7 @@ func (a *app) complain(command *cobra.Command, err error) int {
 	if !a.started {
 		// Cobra refused the command line, in words that may run over several lines.
 		failure.Code, lines = exit.Usage, strings.Split(strings.TrimSpace(failure.Message), "\n")
-		failure.Next = append(strings.Fields(command.CommandPath())[1:], "--help")
+		failure.Next = strings.Fields(command.CommandPath() + " --help")[1:]
 	}
 	if failure.Message == "" {
 		return failure.Code
