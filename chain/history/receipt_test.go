@@ -1,0 +1,95 @@
+package history
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+)
+
+func TestEveryRecordSurvivesTheLog(t *testing.T) {
+	const name = "shop/caf\xe9 \\x41\n\u009b.md"
+	file := version(name, "text")
+	file.Blocks = []event.Digest{sum("a"), sum("b")}
+	gone, link, large := file, version(name, "target"), file
+	gone.Deleted, link.Link, large.Ref.Stored, large.Withheld = true, "../\xff", false, "too large"
+	root := Root{
+		Name: "shop", Path: "/l/\xff", Dir: "/shop", Disk: "/", Only: []event.Text{"*.md"}, Scanned: true, Forgotten: true,
+		Given: Patterns{Pin: []event.Text{"a"}}, Configured: &Patterns{Exclude: []event.Text{"b"}}, Homes: map[string]string{"/h": "claude"},
+	}
+	records := []Record{
+		Change{File: file, Created: true, Initial: true},
+		Change{File: link},
+		Change{File: large},
+		Change{File: gone, Excluded: true},
+		addShop,
+		RootChange{Actor: owner, From: &addShop.To, To: root},
+		approve(file),
+		Approval{Actor: owner, Name: name, Path: "/p", From: new(sum("text")), Also: true, Basis: ByMove},
+		PinSetting{Actor: owner, Name: name, Path: "/p", From: true},
+		LinkApproval{Actor: owner, Name: name, Path: "/p", From: new(event.Text("old")), To: "new"},
+		Obstacle{Name: name, Reason: "unreadable"},
+		Obstacle{Name: name, Reason: "a FIFO", Refused: true},
+		Cleared{Name: name},
+		LinkRefused{Name: name, Reason: "outside"},
+		Gap{Reason: "overflow", Since: file.ModTime},
+		PinAlarm{Name: name, Standing: "removed", Fingerprint: "abc"},
+		PinAlarm{Name: name},
+		RootMoved{Name: "shop", From: "/a", To: "/b"},
+		RunStarted{Version: "1.0", Mounts: []event.Text{"/mnt/m"}},
+		Repaired{chain.Repair{Rule: chain.RepairRule, Class: "R", Verdict: chain.HeadTorn, Evidence: "held/x"}},
+	}
+	w := openWriter(t, t.TempDir())
+	committed := w.commit(records...)
+	untested := map[kind]bool{}
+	for _, d := range decoders {
+		untested[d.kind] = true
+	}
+	for i, want := range records {
+		if change, ok := want.(Change); ok {
+			change.Seq, change.At = int64(i), committed[i].At
+			want = change
+		}
+		got, err := Decode(committed[i].Line)
+		require.NoError(t, err)
+		assert.Equal(t, want, got.Record)
+		assert.Equal(t, committed[i], got)
+		delete(untested, want.kind())
+	}
+
+	// A stop names its run in the envelope, not in the payload.
+	stop, err := Decode(w.commit(RunStopped{Cause: "signal", Run: committed[0].ID})[0].Line)
+	require.NoError(t, err)
+	assert.Equal(t, "signal", stop.Record.(RunStopped).Cause)
+	assert.Contains(t, stop.Causes, committed[0].ID)
+	delete(untested, stop.Record.kind())
+	assert.Empty(t, untested)
+}
+
+func TestCarriedChangeKeepsItsTime(t *testing.T) {
+	old := Change{File: version("shop/a.md", "a"), Carried: true}
+	old.At = time.UnixMilli(1e12)
+	got, err := Decode(openWriter(t, t.TempDir()).commit(old)[0].Line)
+	require.NoError(t, err)
+	assert.Equal(t, old, got.Record)
+}
+
+func TestDecodeRefusesANameThatLeavesItsRoot(t *testing.T) {
+	line := openWriter(t, t.TempDir()).commit(Change{File: version("shop/a.md", "a")})[0].Line.Bytes
+	for _, name := range []string{"shop/../a.md", "/a.md", "shop//a.md", "shop/.", `shop/a\u0000`} {
+		_, err := Decode(chain.Line{Bytes: bytes.Replace(line, []byte("shop/a.md"), []byte(name), 1)})
+		assert.ErrorContains(t, err, "is not a name", name)
+	}
+}
+
+func TestReceiptOfALaterVersionIsUnknownRatherThanAnError(t *testing.T) {
+	line := openWriter(t, t.TempDir()).commit(Cleared{Name: "shop"})[0].Line.Bytes
+	got, err := Decode(chain.Line{Bytes: bytes.Replace(line, []byte("check_resumed"), []byte("something_new"), 1)})
+	require.NoError(t, err)
+	assert.Equal(t, Unknown{}, got.Record)
+}
