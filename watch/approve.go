@@ -118,7 +118,7 @@ func (r *Recorder) proposeLinks(s *history.Snapshot, pins []Pin, wanted func(str
 			var err error
 			if proposal.Place, err = r.linkTarget(s, file); err != nil {
 				if asked[file.Name()] {
-					return nil, fmt.Errorf("%s: %w", file.Name(), err)
+					return nil, fmt.Errorf("%s cannot be approved: %s", file.Name(), err.Error())
 				}
 				continue
 			}

@@ -1,0 +1,66 @@
+//go:build linux
+
+package main
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
+)
+
+// onTerminal runs sidecar on a real terminal. All its output is the process's stdout.
+func (w *world) onTerminal(args ...string) (p *process, keyboard *os.File) {
+	keyboard, screen, err := pty.Open()
+	require.NoError(w, err)
+	w.Cleanup(func() { _, _ = keyboard.Close(), screen.Close() })
+	cmd := w.program(sidecar, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = screen, screen, screen
+	p = w.spawn(cmd)
+	shown := p.stdout
+	go func() { _, _ = io.Copy(shown, keyboard) }()
+	// What it printed may arrive after it has exited.
+	return &process{w: w, cmd: cmd, stdout: shown, stderr: p.stderr}, keyboard
+}
+
+func (p *process) answer(keyboard *os.File, question, answer string) {
+	p.w.Helper()
+	p.awaitText(p.stdout, question)
+	_, err := keyboard.WriteString(answer + "\n")
+	require.NoError(p.w, err)
+}
+
+func TestApproveTakesExactlyTheBytesShown(t *testing.T) {
+	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
+		w.write("AGENTS.md", instructions)
+		w.write("CLAUDE.md", instructions)
+		begin()
+		w.write("AGENTS.md", tampered)
+		w.write("CLAUDE.md", "what the owner saw\n")
+		approve, keyboard := w.onTerminal("approve")
+		approve.answer(keyboard, "Approve shop/AGENTS.md?", "")
+		approve.awaitText(approve.stdout, "+what the owner saw")
+
+		w.write("CLAUDE.md", "slipped in during the question\n")
+		w.ok("sync")
+		approve.answer(keyboard, "Approve shop/CLAUDE.md?", "y")
+		approve.awaitText(approve.stdout, "On disk, shop/CLAUDE.md differs")
+		require.Equal(w, "what the owner saw\n", w.ok("show", "--approved", "shop/CLAUDE.md"))
+		require.Equal(w, []string{"changed shop/AGENTS.md", "changed shop/CLAUDE.md"}, w.differing())
+	})
+}
+
+func TestColourOnlyOnATerminalThatWantsIt(t *testing.T) {
+	w := newWorld(t)
+	w.record()
+	require.NotContains(t, w.ok("status"), "\x1b[")
+	for _, setting := range []string{"", "1"} {
+		w.env = append(w.env, "NO_COLOR="+setting)
+		shown, _ := w.onTerminal("status")
+		shown.awaitText(shown.stdout, "receipts, intact")
+		require.Equal(t, setting == "", strings.Contains(shown.stdout.String(), "\x1b["))
+	}
+}
