@@ -70,13 +70,15 @@ func (c *carrier) carryOver(dir string, head chain.Head, log *chain.Log) error {
 		}
 		return err
 	}
-	var lines int64
+	var lines, lastSeq int64
 	err := chain.Salvage(dir, func(line []byte) error {
 		r, undecodable := Decode(chain.Line{Bytes: line})
-		unsigned := head.Checkpoint != nil && lines >= head.Size
+		// Damage can change the number of lines, and a tail can claim any seq.
+		unsigned := head.Checkpoint != nil && (r.Seq >= head.Size || lines >= head.Size && r.Seq <= lastSeq)
 		if lines++; undecodable != nil || unsigned {
 			return nil //nolint:nilerr // what cannot be read stays behind, among the evidence
 		}
+		lastSeq = r.Seq
 		record, err := c.carry(r.Record)
 		if record != nil {
 			batch = append(batch, record)

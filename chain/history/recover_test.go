@@ -109,3 +109,15 @@ func TestRecoverAlsoClearsDamageToVersionsAlone(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, VersionReport{Verified: 1, Damaged: []Damage{}}, verifyVersions(t, dir))
 }
+
+func TestRecoverFindsTheTailWhenDamageChangesTheNumberOfLines(t *testing.T) {
+	for name, damage := range map[string]func([]byte) []byte{
+		"line removed": func(log []byte) []byte { return log[bytes.IndexByte(log, '\n')+1:] },
+		"lines joined": func(log []byte) []byte { return bytes.Replace(log, []byte("\n"), []byte(" "), 1) },
+		"line split":   func(log []byte) []byte { return bytes.Replace(log, []byte(","), []byte("\n"), 1) },
+	} {
+		carried := recoverWithTail(t, damage)
+		assert.Contains(t, carried, "shop/signed.md", name)
+		assert.NotContains(t, carried, "shop/unsigned.md", name)
+	}
+}

@@ -47,7 +47,7 @@ func Open(dir string) (*Root, error) {
 	}
 	defer unix.Close(top)
 	r := &Root{walk: !hasOpenat2() || os.Getenv("SIDECAR_NO_OPENAT2") != ""}
-	if r.fd, err = openByWalk(top, strings.TrimPrefix(dir, "/"), searchFlags); err != nil {
+	if r.fd, err = openByWalk(top, strings.TrimPrefix(dir, "/"), searchFlags, anyMount); err != nil {
 		return nil, refusal("open", dir, err)
 	}
 	if r.walk {
@@ -71,22 +71,19 @@ func (r *Root) open(rel string, flags int) (int, error) {
 	if !r.walk {
 		return openBeneath(r.fd, rel, flags)
 	}
-	fd, err := openByWalk(r.fd, rel, flags)
-	if err != nil {
-		return -1, err
-	}
-	mount, err := mountID(fd)
-	if err == nil && mount != r.mount {
-		err = unix.EXDEV
-	}
-	if err != nil {
-		_ = unix.Close(fd)
-		return -1, err
-	}
-	return fd, nil
+	return openByWalk(r.fd, rel, flags, func(fd int) error {
+		mount, err := mountID(fd)
+		if err == nil && mount != r.mount {
+			return unix.EXDEV
+		}
+		return err
+	})
 }
 
-func openByWalk(from int, rel string, flags int) (int, error) {
+func anyMount(int) error { return nil }
+
+// openByWalk opens one component at a time, and has check approve of each.
+func openByWalk(from int, rel string, flags int, check func(fd int) error) (int, error) {
 	if len(rel) >= unix.PathMax {
 		return -1, unix.ENAMETOOLONG
 	}
@@ -107,6 +104,10 @@ func openByWalk(from int, rel string, flags int) (int, error) {
 			_ = unix.Close(fd)
 		}
 		if fd = next; err != nil {
+			return -1, err
+		}
+		if err := check(fd); err != nil {
+			_ = unix.Close(fd)
 			return -1, err
 		}
 	}

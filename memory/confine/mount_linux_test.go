@@ -3,6 +3,7 @@ package confine
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,5 +40,26 @@ func TestRootMayItselfBeOnAnotherDisk(t *testing.T) {
 		got, err := root.Read("note.md", MaxSize)
 		require.NoError(t, err)
 		assert.Equal(t, "text", string(got.Bytes))
+	})
+}
+
+func TestMountsInsideTheRootAreNotEntered(t *testing.T) {
+	bothWays(t, func(t *testing.T, f fixture) {
+		for _, rel := range []string{"a/tmpfs", "a/bind"} {
+			require.NoError(t, os.Mkdir(f.path(rel), 0o700))
+		}
+		mount(t, "tmpfs", f.path("a/tmpfs"), "tmpfs", 0)
+		writeFile(t, f.path("a/tmpfs/note.md"), "outside")
+		mount(t, f.outside, f.path("a/bind"), "", unix.MS_BIND) // on the root's own device
+		mount(t, f.outside+"/note.md", f.path("a/b/note.md"), "", unix.MS_BIND)
+
+		for _, rel := range []string{"a/tmpfs", "a/bind"} {
+			f.requireRefused(t, rel+"/missing.md", ErrEscape)
+			f.requireRefused(t, rel+"/note.md", ErrEscape)
+			_, err := f.OpenDir(rel)
+			require.ErrorIs(t, err, ErrEscape, rel)
+		}
+		_, err := f.Read("a/b/note.md", MaxSize)
+		require.ErrorIs(t, err, ErrEscape)
 	})
 }

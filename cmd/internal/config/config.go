@@ -127,6 +127,9 @@ var rootHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[\s*root\s*\]\]`)
 
 // parse fills c, and gives an error with its line.
 func (c *Config) parse(text []byte) (line int, err error) {
+	if line, err := checkShapes(text); err != nil {
+		return line, err
+	}
 	var (
 		unknown *toml.StrictMissingError
 		invalid *toml.DecodeError

@@ -134,3 +134,19 @@ func TestMistakesGiveTheirLineInTheFilesOwnTerms(t *testing.T) {
 		t.Run(tt.text, func(t *testing.T) { assertMistake(t, tt.text, tt.line, tt.says) })
 	}
 }
+
+func TestUnquotedBadSizeGivesItsLine(t *testing.T) {
+	for _, setting := range []string{"max_file = 0", "max_size = -1", "max_size = true"} {
+		t.Run(setting, func(t *testing.T) { assertMistake(t, "[history]\n"+setting, 2, "is not a size") })
+	}
+}
+
+func TestSizesAndPatternsRefuseOtherTypes(t *testing.T) {
+	for text, line := range map[string]int{
+		"[history]\nmax_file = { Bytes = -1 }": 2,
+		"[[root]]\npath = '/a'\npin = [{}]":    3,
+		"[[root]]\npath = '/a'\npin = [5]":     3,
+	} {
+		t.Run(text, func(t *testing.T) { assertMistake(t, text, line, "") })
+	}
+}

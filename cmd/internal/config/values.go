@@ -16,7 +16,9 @@ import (
 // These types check themselves as they are decoded, so that an error has its line.
 
 // Size is a number of bytes, written as "32MiB", "2 GB" or a plain number.
-type Size struct{ Bytes int64 }
+type Size struct {
+	Bytes int64 `toml:"-"`
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error {
@@ -29,7 +31,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 }
 
 // FileSize is a [Size] that one stored version can have.
-type FileSize struct{ Bytes int64 }
+type FileSize struct {
+	Bytes int64 `toml:"-"`
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (f *FileSize) UnmarshalText(text []byte) error {
@@ -61,7 +65,9 @@ func Patterns(pin, exclude []Glob) (patterns history.Patterns) {
 }
 
 // PinResponse is what follows when a pin changes: "alarm" or "restore".
-type PinResponse struct{ Restore bool }
+type PinResponse struct {
+	Restore bool `toml:"-"`
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (p *PinResponse) UnmarshalText(text []byte) error {

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// checkShapes covers what the decoder lets through for types that read
+// themselves from text: it hands them any value, and may not say on which line.
+func checkShapes(text []byte) (line int, err error) {
+	var parser unstable.Parser
+	for parser.Reset(text); parser.NextExpression(); {
+		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
+			if key, err := checkPair(expression); err != nil {
+				return parser.Shape(key.Raw).Start.Line, fmt.Errorf("%s: %w", key.Data, err)
+			}
+		}
+	}
+	return 0, nil // the decoder reports bad syntax
+}
+
+// checkPair checks a key's value, and those of any tables inside it.
+func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
+	for parts := pair.Key(); parts.Next(); {
+		key = parts.Node()
+	}
+	switch value := pair.Value(); strings.ToLower(string(key.Data)) {
+	case "max_file":
+		return key, new(FileSize).UnmarshalText(value.Data)
+	case "max_size":
+		return key, new(Size).UnmarshalText(value.Data)
+	case "on_pin_change":
+		return key, new(PinResponse).UnmarshalText(value.Data)
+	case "pin", "exclude", "volatile":
+		for items := value.Children(); value.Kind == unstable.Array && items.Next(); {
+			if items.Node().Kind != unstable.String {
+				return key, errors.New("wrong type: each pattern is text in quotes")
+			}
+		}
+		return key, nil
+	default:
+		return checkInside(value)
+	}
+}
+
+func checkInside(value *unstable.Node) (key *unstable.Node, err error) {
+	for children := value.Children(); err == nil && children.Next(); {
+		if child := children.Node(); child.Kind == unstable.KeyValue {
+			key, err = checkPair(child)
+		} else {
+			key, err = checkInside(child)
+		}
+	}
+	return key, err
+}
