@@ -107,11 +107,16 @@ func auditWritable(dir string, checkpoint []byte) (*audit, error) {
 	if err != nil || a.Verdict.Holds() {
 		return a, err
 	}
-	if _, err = loadKeyPair(dir); errors.Is(err, errBadKey) {
-		a.found(HeadDamaged, "%v, so no new head can be signed", err)
-		err = nil
+	a.Report = CheckSigner(dir, a.Report)
+	return a, nil
+}
+
+// CheckSigner turns a report into a hold if the signing key is gone, since no new head could be signed.
+func CheckSigner(dir string, report Report) Report {
+	if _, err := loadKeyPair(dir); errors.Is(err, errBadKey) {
+		report.Verdict, report.Detail = HeadDamaged, err.Error()+", so no new head can be signed"
 	}
-	return a, err
+	return report
 }
 
 // Checkpoint returns the signed head, as a C2SP checkpoint.

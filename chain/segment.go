@@ -10,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -100,6 +101,23 @@ func (r *logReader) close() {
 type Position struct {
 	Seq    int64 // of the line that follows
 	Offset int64 // in bytes, over all segments
+}
+
+// Seek returns the position of a receipt, or of the end of the log. It reads one segment.
+func Seek(dir string, seq int64) (Position, error) {
+	segments, err := listSegments(dir)
+	var at Position
+	for i := 1; i < len(segments); i++ {
+		first, err := strconv.ParseInt(strings.TrimSuffix(filepath.Base(segments[i].Path), ".jsonl"), 10, 64)
+		if err != nil || first > seq {
+			break
+		}
+		at = Position{first, at.Offset + segments[i-1].Size}
+	}
+	for line, lineErr := range Lines(dir, at, seq) {
+		at, err = line.End(), lineErr
+	}
+	return at, err
 }
 
 // Line is a receipt's exact bytes, without the LF, and where they start.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,8 @@ const format = 1
 var (
 	// ErrNoRecord means that the state folder holds no chain.
 	ErrNoRecord = errors.New("nothing has been recorded yet")
+	// ErrForeign means that the folder holds something else, which a state would overwrite.
+	ErrForeign = errors.New("is not empty and is not a state of sidecar's; choose a new or empty folder")
 	// ErrUnfinished means that a new chain is on its way in. The next writer finishes the move.
 	ErrUnfinished = errors.New("the start of a new record was interrupted")
 )
@@ -52,6 +55,9 @@ func checkState(dir string) error {
 			return fmt.Errorf("%s is in format %d and this sidecar reads up to format %d; upgrade sidecar", dir, n, format)
 		}
 	}
+	if err != nil && !looksOurs(dir) {
+		return fmt.Errorf("%s %w", dir, ErrForeign)
+	}
 	// Looking for the move last means that half of one is never taken for damage.
 	started := err == nil || exists(dir, headFile) || exists(dir, logDir)
 	switch {
@@ -61,6 +67,14 @@ func checkState(dir string) error {
 		return ErrNoRecord
 	}
 	return nil
+}
+
+// looksOurs reports whether a folder with no format file is empty, or is a state
+// that is half made or damaged. The lock is the first thing that a writer makes.
+func looksOurs(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != "lost+found" }) ||
+		exists(dir, lockFile) || exists(dir, headFile) && exists(dir, verifierFile)
 }
 
 func exists(dir, name string) bool {

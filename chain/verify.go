@@ -32,6 +32,7 @@ type Report struct {
 	Verdict Verdict
 	Detail  string // in words; empty when intact
 	Head    Head   // the newest valid one
+	Bad     int64  // for Altered: the first bad receipt
 }
 
 // Err returns a [*HoldError] if the verdict holds the log.
@@ -168,7 +169,9 @@ func (a *audit) checkLines(dir string, prefix int64) (prefixRoot tlog.Hash, err 
 	for line, err := range Lines(dir, Position{}, a.Head.Size) {
 		switch seq := a.end.Seq; {
 		case errors.Is(err, errShortLog):
-			a.found(Truncated, "receipts %d to %d are missing", seq, a.Head.Size-1)
+			if a.found(Truncated, "receipts %d to %d are missing", seq, a.Head.Size-1); seq == a.Head.Size-1 {
+				a.found(Truncated, "receipt %d, the last, is missing", seq)
+			}
 			return prefixRoot, nil
 		case err != nil && !errors.Is(err, errLongLine):
 			return prefixRoot, err
@@ -190,12 +193,14 @@ func (a *audit) checkLines(dir string, prefix int64) (prefixRoot tlog.Hash, err 
 		}
 	}
 	if a.tree.root() != a.Head.Root {
-		a.found(Altered, "receipt %d is not the one that was signed, or the log was rewritten up to it", a.last.Seq)
+		a.foundAltered(a.last.Seq)
+		a.Detail += ", or the log was rewritten up to it"
 	}
 	return prefixRoot, nil
 }
 
 func (a *audit) foundAltered(seq int64) {
+	a.Bad = seq
 	a.found(Altered, "receipt %d is not the one that was signed", seq)
 }
 

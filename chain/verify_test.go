@@ -20,7 +20,7 @@ func TestEveryChangedByteOfTheLogNamesItsReceipt(t *testing.T) {
 	for at := range log {
 		verdict, detail := Altered, fmt.Sprintf("receipt %d is not", bytes.Count(log[:at], []byte("\n")))
 		if at == len(log)-1 { // without its LF the last line is no line
-			verdict, detail = Truncated, "receipts 2 to 2 "
+			verdict, detail = Truncated, "receipt 2, the last, is missing"
 		}
 		flipBit(t, path, at)
 		report := verify(t, dir)
@@ -40,7 +40,8 @@ func TestEveryCutOfTheLogNamesTheMissingRange(t *testing.T) {
 		require.NoError(t, os.Truncate(path, int64(length)))
 		report := verify(t, dir)
 		require.Equal(t, Truncated, report.Verdict, "length %d", length)
-		require.Contains(t, report.Detail, fmt.Sprintf("receipts %d to 2 ", bytes.Count(log[:length], []byte("\n"))))
+		missing := []string{"receipts 0 to 2 are missing", "receipts 1 to 2 are missing", "receipt 2, the last, is missing"}
+		require.Equal(t, missing[bytes.Count(log[:length], []byte("\n"))], report.Detail)
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 func checkFUSE() error {
 	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err != nil {
-		return fmt.Errorf("FUSE is not available: %w", err)
+		return fmt.Errorf("FUSE is not available (%w); install fuse3 and let this user open the device", err)
 	}
 	if _, err := fusermount(); err != nil && os.Geteuid() != 0 {
 		return errors.Join(err, device.Close())

@@ -14,7 +14,7 @@ import (
 // Changed makes a commit visible. When it returns, the kernel serves nothing older.
 func (s *Server) Changed(receipts []history.Receipt) {
 	k := s.kernel
-	r := &refresh{kernel: k, listings: map[*inode]bool{}, checked: map[*inode]bool{}, swept: map[*inode]bool{}}
+	r := &refresh{kernel: k, listings: map[*inode]bool{}, checked: map[*inode]bool{}, swept: map[*inode]bool{}, shredded: map[stored]bool{}}
 	k.reading.Lock()
 	r.find(receipts)
 	k.reading.Unlock()
@@ -23,8 +23,8 @@ func (s *Server) Changed(receipts []history.Receipt) {
 	for _, in := range r.replaced {
 		k.server.EntryNotify(in.parent.id, in.name)
 	}
-	for dir := range r.listings {
-		k.server.InodeNotify(dir.id, 0, 0)
+	for _, in := range slices.AppendSeq(r.emptied, maps.Keys(r.listings)) {
+		k.server.InodeNotify(in.id, 0, 0)
 	}
 }
 
@@ -35,10 +35,14 @@ type refresh struct {
 	listings map[*inode]bool // folders whose entries may have changed
 	checked  map[*inode]bool // compared with what their names lead to now
 	swept    map[*inode]bool // folders that were refreshed whole
+
+	shredded map[stored]bool
+	emptied  []*inode // their content is shredded, whether or not a name still leads to them
 }
 
 func (r *refresh) find(receipts []history.Receipt) {
 	r.path(receiptsDir, "")
+	r.path(atDir, "")
 	// What a link shows depends on other files.
 	names, _ := history.Ask(r.view.past, func(s *history.Snapshot) (names []string) {
 		for _, file := range s.Unstored() {
@@ -52,17 +56,42 @@ func (r *refresh) find(receipts []history.Receipt) {
 		switch record := receipt.Record.(type) {
 		case history.Change:
 			names = append(names, record.Name())
+		case history.Shred:
+			r.shredded[stored(record.Ref.Hash)] = true
 		case history.Approval:
 			r.everything(r.known(nil, pinnedDir))
 		case history.RootChange:
 			r.everything(r.known(nil, currentDir))
 			r.everything(r.known(nil, pinnedDir))
+			r.path(historyDir, "")
 		}
+	}
+	// Shredding changes the past, and so does storing the same content again.
+	if len(r.shredded) > 0 || slices.ContainsFunc(receipts, func(r history.Receipt) bool { return r.Revives }) {
+		for _, top := range []string{currentDir, pinnedDir, historyDir, atDir} {
+			r.everything(r.known(nil, top))
+		}
+		r.findShredded()
 	}
 	for _, name := range names {
 		r.path(currentDir, name)
 		r.path(pinnedDir, name)
+		r.path(historyDir, name+"/")
 	}
+}
+
+// findShredded has the kernel drop the pages of shredded content, so that an open descriptor cannot read it.
+func (r *refresh) findShredded() {
+	r.view.mu.Lock()
+	r.view.recent = nil
+	r.view.mu.Unlock()
+	r.inodes.with(func() {
+		for _, in := range r.inodes.byID {
+			if content, ok := in.file.(stored); ok && r.shredded[content] {
+				r.emptied = append(r.emptied, in)
+			}
+		}
+	})
 }
 
 // known returns what the kernel may have cached under a name in dir, or at the top.

@@ -18,12 +18,16 @@ type tree interface {
 type (
 	currentTree  struct{}
 	approvedTree struct{}
+	pastTree     struct{ seq int64 }
 )
 
 func (currentTree) in(s *history.Snapshot) history.Tree       { return s.Current() }
 func (currentTree) roots(s *history.Snapshot) []history.Root  { return s.Watched() }
 func (approvedTree) in(s *history.Snapshot) history.Tree      { return s.Approved() }
 func (approvedTree) roots(s *history.Snapshot) []history.Root { return s.Watched() }
+
+func (t pastTree) in(s *history.Snapshot) history.Tree      { return s.At(t.seq) }
+func (t pastTree) roots(s *history.Snapshot) []history.Root { return s.WatchedAt(t.seq) }
 
 // treeFolder is a folder of a tree, or with no name the list of its roots.
 type treeFolder struct {
@@ -40,7 +44,7 @@ func (f treeFolder) shown(s *history.Snapshot) history.Tree {
 				file = hops[len(hops)-1]
 			}
 		}
-		return file, file.Ref.Stored
+		return file, s.Available(file)
 	})
 }
 
@@ -75,7 +79,7 @@ func (f treeFolder) list(v *view) ([]child, error) {
 		shown := f.shown(s)
 		if f.name == "" {
 			for _, root := range f.tree.roots(s) {
-				if name := string(root.Name); len(root.Only) == 0 && !root.Forgotten || shown.IsDir(name) {
+				if name := string(root.Name); len(root.Only) == 0 || shown.IsDir(name) {
 					children = append(children, child{name, f.subfolder(name)})
 				}
 			}

@@ -38,6 +38,8 @@ type decoded struct {
 const (
 	currentDir  = "current"
 	pinnedDir   = "pinned"
+	historyDir  = "history"
+	atDir       = "at"
 	receiptsDir = "receipts"
 )
 
@@ -49,6 +51,8 @@ func (top) list(v *view) ([]child, error) {
 		{"README", textNode(readme)},
 		{currentDir, folderNode(treeFolder{tree: currentTree{}})},
 		{pinnedDir, folderNode(treeFolder{tree: approvedTree{}})},
+		{historyDir, folderNode(versionsFolder{})},
+		{atDir, folderNode(points{})},
 		{receiptsDir, folderNode(receipts{})},
 	}
 	for name := range v.documents {
@@ -122,7 +126,10 @@ func (v *view) content(digest event.Digest, piece int) ([]byte, error) {
 	recent := v.recent
 	v.mu.Unlock()
 	if i := slices.IndexFunc(recent, func(d decoded) bool { return d.digest == digest }); i >= 0 {
-		return recent[i].content, nil
+		shredded, err := history.Ask(v.past, func(s *history.Snapshot) bool { return s.Shredded(digest) != "" })
+		if err == nil && !shredded {
+			return recent[i].content, nil
+		}
 	}
 	content, err := v.past.Content(digest)
 	if len(content) > piece {

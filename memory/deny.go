@@ -54,10 +54,20 @@ var noiseNames = nameSet(`
 	*.tmp *.temp .tmp* *~ *.swp *.swo *.swx *.kate-swp *.crswap 4913 .#* .goutputstream-*
 	*___jb_tmp___ *___jb_old___ .mem_* .extraction.lock .sidecar-*`)
 
-// Claude Code's NAME.tmp.PID.HEX and Emacs's #NAME#.
-var noisePattern = regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`)
+var (
+	// Claude Code's NAME.tmp.PID.HEX and Emacs's #NAME#.
+	noisePattern = regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`)
+	// The random part of the temporaries of rsync, sed and Python. It must not look like a word.
+	randomPart = regexp.MustCompile(`^(?:\..+\.([[:alnum:]]{6})|sed([[:alnum:]]{6})|tmp([a-z0-9_]{8}))$`)
+	word       = regexp.MustCompile(`^[A-Z]?[a-z]+$`)
+)
 
 func isNoise(base string) bool {
+	if base[0] == '.' || strings.HasPrefix(base, "sed") || strings.HasPrefix(base, "tmp") {
+		if m := randomPart.FindStringSubmatch(base); m != nil && !word.MatchString(m[1]+m[2]+m[3]) {
+			return true
+		}
+	}
 	return noiseNames.has(base) || (base[0] == '#' || strings.Contains(base, ".tmp.")) && noisePattern.MatchString(base)
 }
 

@@ -31,8 +31,20 @@ var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 // Literal returns the pattern that matches just this path.
 func Literal(rel string) string { return globQuoter.Replace(rel) }
 
+// Covers reports whether a pattern matches a path, or a folder above it.
+func (g Globs) Covers(rel string) bool { return len(g) > 0 && anyAncestor(rel, g.match) }
+
 func (g Globs) match(rel string) bool {
 	return slices.ContainsFunc(g, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
+}
+
+// mayMatchBelow reports whether a pattern names rel as a folder on its way, not counting **.
+func (g Globs) mayMatchBelow(rel string) bool {
+	depth := strings.Count(rel, "/") + 1
+	return slices.ContainsFunc(g, func(glob string) bool {
+		parts := strings.Split(glob, "/")
+		return len(parts) > depth && !slices.Contains(parts[:depth], "**") && doublestar.MatchUnvalidated(strings.Join(parts[:depth], "/"), rel)
+	})
 }
 
 // mayMatchAtOrBelow lets a walk pass over folders that cannot hold a match.

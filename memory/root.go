@@ -92,7 +92,12 @@ var defaultPins = []string{
 func (r Root) Pins(rel string) bool {
 	return slices.Contains(defaultPins, path.Base(rel)) ||
 		path.Base(r.Dir) == "pinned" || strings.HasPrefix(rel, "pinned/") || strings.Contains(rel, "/pinned/") ||
-		r.Homes.IsRule(r.realPath(rel)) || len(r.Pin) > 0 && anyAncestor(rel, r.Pin.match)
+		r.Homes.IsRule(r.realPath(rel)) || r.Pin.Covers(rel)
+}
+
+// MayHidePins reports whether a link stands where a folder of pins would.
+func (r Root) MayHidePins(link string) bool {
+	return r.Pins(link+"/rules") || r.Pin.mayMatchBelow(link)
 }
 
 // anyAncestor reports whether test holds for rel or for a folder above it, short of the root.

@@ -62,7 +62,7 @@ func (r *Recorder) Propose(request Request) (proposals []Proposal, err error) {
 		}
 		for name := range asked {
 			isPin := slices.ContainsFunc(pins, func(p Pin) bool { return p.Name == name })
-			if _, isFile := s.Current().File(name); isFile && !isPin {
+			if _, isFile := s.Current().File(name); isFile && !isPin && len(proposals) == 0 {
 				return fmt.Errorf("%s is not a pin; sidecar pin makes it one", name)
 			}
 		}
@@ -205,7 +205,7 @@ func (d *draft) accept(s *history.Snapshot, p Proposal, actor history.Actor) (re
 		path := event.Text(s.RealPath(p.Name))
 		records = append(records, history.LinkApproval{Actor: actor, Name: event.Text(p.Name), Path: path, To: p.Link.Link})
 		if p.Link.IsLink() {
-			err = d.watchTarget(p.Place)
+			err = d.watchTarget(p.Place, string(path))
 		}
 	case p.Place != "" && root != nil:
 		if point(root, string(root.Path)); string(root.Dir) != p.Place {
@@ -218,17 +218,21 @@ func (d *draft) accept(s *history.Snapshot, p Proposal, actor history.Actor) (re
 
 // watchTarget watches what a link leads to: a folder whole, or one file and
 // nothing else of its folder.
-func (d *draft) watchTarget(target string) error {
+func (d *draft) watchTarget(target, link string) error {
 	if info, err := os.Stat(target); err == nil && info.IsDir() {
-		for _, root := range d.roots {
+		for i, root := range d.roots {
 			if !root.Forgotten && len(root.Only) == 0 && history.Within(target, root.RealPath("")) {
+				noteHomes(&d.roots[i], link)
 				return nil
 			}
 		}
 		if root := d.at(target); root != nil && string(root.Path) != target && string(root.Dir) != target {
 			return fmt.Errorf("%s is watched as %s; point the link there", target, root.Path)
 		}
-		_, err := d.watch(target)
+		root, err := d.watch(target)
+		if err == nil {
+			noteHomes(root, link)
+		}
 		return err
 	}
 	dir, only := filepath.Dir(target), []event.Text{event.Text(memory.Literal(filepath.Base(target)))}

@@ -21,14 +21,30 @@ func (r *root) name(rel string) string { return history.Join(string(r.Name), rel
 // layout is what is watched and what is pinned. It never changes: a change of
 // policy makes a new one.
 type layout struct {
-	roots      []*root
-	reserved   []string        // the state and the mount points
-	settings   map[string]bool // by real path: pinned or unpinned by name
-	pinnedDirs []string        // names of the folders that pinned links lead to
+	roots    []*root
+	reserved []string        // the state and the mount points
+	settings map[string]bool // by real path: pinned or unpinned by name
+	aliases  []alias
+}
+
+// alias is another name for a folder, by way of a link. What the patterns pin under either name is a pin.
+type alias struct{ dir, link string }
+
+func readAliases(s *history.Snapshot) (aliases []alias) {
+	for _, link := range s.Unstored() {
+		if target, ok := s.LinkPath(link); link.IsLink() && ok {
+			for _, dir := range history.NamesFor(s.Watched(), target) {
+				if _, isFile := s.Current().File(dir); !isFile {
+					aliases = append(aliases, alias{dir, link.Name()})
+				}
+			}
+		}
+	}
+	return aliases
 }
 
 func readLayout(s *history.Snapshot, stateDir string) *layout {
-	l := &layout{reserved: texts(s.Mounts()), settings: s.PinSettings()}
+	l := &layout{reserved: texts(s.Mounts()), settings: s.PinSettings(), aliases: readAliases(s)}
 	if state, err := confine.Locate(stateDir); err == nil {
 		l.reserved = append(l.reserved, state.Path)
 	}
@@ -39,11 +55,6 @@ func readLayout(s *history.Snapshot, stateDir string) *layout {
 	}
 	for i, selection := range memory.Select(plain, l.reserved) {
 		l.roots = append(l.roots, &root{watched[i], selection})
-	}
-	for _, link := range s.Unstored() {
-		if target, ok := s.LinkPath(link); link.IsLink() && ok && s.LinkApproved(link) && l.pinsWhole(link.Name()) {
-			l.pinnedDirs = append(l.pinnedDirs, history.NamesFor(watched, target)...)
-		}
 	}
 	return l
 }
@@ -98,7 +109,19 @@ func (l *layout) pinsWhole(name string) bool {
 			return pinned
 		}
 	}
-	return r.files.Pins(rel) || slices.ContainsFunc(l.pinnedDirs, func(dir string) bool { return history.Within(name, dir) })
+	return r.files.Pins(rel) || slices.ContainsFunc(l.aliases, func(a alias) bool {
+		if name == a.dir || !history.Within(name, a.dir) {
+			return false
+		}
+		other, rel := l.find(a.link + name[len(a.dir):])
+		return other != nil && other.files.Pins(rel)
+	})
+}
+
+// pinsVersion is pinsWhole, and also counts a link that stands for a folder of pins.
+func (l *layout) pinsVersion(file history.File) bool {
+	r, rel := l.find(file.Name())
+	return l.pinsWhole(file.Name()) || r != nil && file.IsLink() && r.files.MayHidePins(rel)
 }
 
 // unpinned reports whether the owner made a file ordinary, blocks and all.
@@ -113,7 +136,7 @@ func (l *layout) unpinned(name string) bool {
 
 // mayPin reports whether a version is worth considering as a pin.
 func (l *layout) mayPin(file history.File) bool {
-	return len(file.Blocks) > 0 || l.pinsWhole(file.Name())
+	return len(file.Blocks) > 0 || l.pinsVersion(file)
 }
 
 // namesAt returns the names to scan after a notification about a real path.

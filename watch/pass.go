@@ -26,6 +26,10 @@ type plan struct {
 	rereadPins bool
 	rereadAll  bool
 	patient    bool // give half a save its grace
+
+	since    time.Time               // if set, nothing has been watching since then
+	restore  int64                   // the restore whose work this pass records
+	restored map[string]history.File // what it wrote, by name
 }
 
 // pass is one scan whose findings are committed.
@@ -39,6 +43,11 @@ type pass struct {
 	lastCommit  time.Time
 	newLinks    []string
 	touchedPins bool
+	changed     bool
+
+	started    time.Time
+	bursts     map[string]int64 // by root: the burst that a change now belongs to
+	pinWriters map[string]*history.Writer
 }
 
 // settle runs a pass that also takes the hints due by a time.
@@ -68,10 +77,10 @@ func (r *Recorder) unwatch(names []string) {
 }
 
 func (r *Recorder) pass(ctx context.Context, what plan) error {
-	if err := r.resolveNewRoots(); err != nil {
+	p, err := r.newPass(what)
+	if err != nil {
 		return err
 	}
-	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: time.Now()}
 	targets, pins := setOf(what.targets...), nameSet{}
 	for name := range what.hints {
 		targets[name] = true
@@ -88,16 +97,72 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 			_, hinted := what.hints[name]
 			return what.rereadAll || hinted || pins[name]
 		},
-		keep: func(file history.File, content []byte) error { return r.store.Put(file.Ref.Hash, content) },
+		keep: func(v version, _ bool) error { return r.store.Put(v.Ref.Hash, v.content) },
 	}
-	err := p.scan.run(ctx)
-	if err == nil {
+	if err = p.scan.run(ctx); err == nil {
 		err = p.finish()
+	}
+	if err == nil {
+		err = p.followUp(ctx)
 	}
 	if err != nil && ctx.Err() == nil && r.Failure() == nil {
 		return r.fail(fmt.Errorf("cannot record: %w", err))
 	}
 	return err
+}
+
+// newPass first does what must not wait for more changes.
+func (r *Recorder) newPass(what plan) (*pass, error) {
+	if what.restore == 0 {
+		if err := r.finishInterruptedRestore(); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.resolveNewRoots(); err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: now, started: now, pinWriters: map[string]*history.Writer{}}
+	var err error
+	if p.bursts, err = history.Ask(&r.store.Reader, r.burstsNow); err != nil {
+		return nil, r.fail(err)
+	}
+	return p, r.judgeBursts(false)
+}
+
+// label adds to a change what the scan does not know.
+func (p *pass) label(c history.Change) history.Change {
+	if wrote, ok := p.restored[c.Name()]; ok && wrote.Deleted == c.Deleted && (c.Deleted || wrote.SameContent(c.File)) {
+		c.Restore = p.restore
+		return c
+	}
+	if c.Initial || c.Excluded {
+		return c
+	}
+	root, rel := p.scan.layout.find(c.Name())
+	if c.Burst, c.Since = p.bursts[root.name("")], p.since.UTC(); p.watches != nil {
+		c.Writer = p.watches.writers.take(root.RealPath(rel), p.started)
+	}
+	return c
+}
+
+// followUp acts on what the pass has recorded.
+func (p *pass) followUp(ctx context.Context) error {
+	if p.watches != nil {
+		p.watches.writers.expire(p.started)
+	}
+	if p.restore == 0 && (p.touchedPins || p.rereadPins) {
+		if err := p.restorePins(ctx, p.pinWriters); err != nil {
+			return err
+		}
+	}
+	if !p.changed && !p.rereadPins {
+		return nil
+	}
+	if err := p.closeMended(); err != nil || p.restore != 0 { // a restore may need any version
+		return err
+	}
+	return p.retain()
 }
 
 func (p *pass) found(change history.Change, isNews bool) error {
@@ -108,7 +173,7 @@ func (p *pass) found(change history.Change, isNews bool) error {
 		p.stamps[name] = change.Stamp
 	case halfSaved && p.postponed(name):
 	default:
-		p.changes = append(p.changes, change)
+		p.changes, p.changed = append(p.changes, p.label(change)), true
 	}
 	if len(p.changes)+len(p.stamps) >= batchSize || time.Since(p.lastCommit) >= batchTime {
 		return p.flush()
@@ -135,6 +200,9 @@ func (p *pass) flush(more ...history.Record) error {
 		if mayPin {
 			p.candidates[change.Name()] = true
 		}
+		if mayPin || p.lastPins[change.Name()] {
+			p.pinWriters[change.Name()] = change.Writer
+		}
 		if change.IsLink() && !change.Deleted {
 			p.newLinks = append(p.newLinks, change.Name())
 		}
@@ -160,8 +228,13 @@ func (p *pass) finish() error {
 	if p.memo.remember(p.scan.locations); p.watches != nil {
 		p.watches.scanned(p.scan.covered)
 	}
+	if p.touchedPins {
+		if err := p.reloadIfAliasesChanged(); err != nil {
+			return err
+		}
+	}
 	var firstScanned []*root
-	for _, r := range p.scan.layout.roots {
+	for _, r := range p.layout.Load().roots {
 		if _, blocked := p.scan.obstacles[r.name("")]; !r.Scanned && p.scan.covered[r.name("")] && !blocked {
 			firstScanned = append(firstScanned, r)
 		}
@@ -170,9 +243,17 @@ func (p *pass) finish() error {
 		return err
 	}
 	if p.touchedPins || p.lastPins == nil || len(firstScanned) > 0 || p.rereadPins {
-		return p.review(p.newLinks)
+		return p.review(p.newLinks, p.pinWriters)
 	}
 	return nil
+}
+
+func (p *pass) reloadIfAliasesChanged() error {
+	aliases, err := history.Ask(&p.store.Reader, readAliases)
+	if err != nil || slices.Equal(aliases, p.layout.Load().aliases) {
+		return err
+	}
+	return p.reload()
 }
 
 // obstacleNews returns the receipts for obstacles that have come or gone.

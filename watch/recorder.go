@@ -11,12 +11,27 @@ import (
 
 	"sidecar/chain"
 	"sidecar/chain/history"
-	"sidecar/memory/confine"
+	"sidecar/memory"
+	"sidecar/watch/alarm"
 )
+
+// Settings are the owner's limits and thresholds.
+type Settings struct {
+	MaxFile  int64 // the longest file that is stored
+	MaxSize  int64 // of all stored versions; past it the oldest go
+	Loss     alarm.Thresholds
+	Volatile *memory.Globs // files whose loss is no alarm; nil for those that the hosts rewrite by design
+}
+
+// DefaultSettings are those of an empty configuration.
+func DefaultSettings() Settings {
+	return Settings{MaxFile: DefaultMaxFile, MaxSize: 2 << 30, Loss: alarm.Defaults}
+}
 
 // Options adjust a [Recorder]. The functions must not call it.
 type Options struct {
-	MaxFile int64 // the longest file that is stored
+	Settings
+	RestorePins bool // act on the roots that ask for their pins to be put back
 
 	// Committed is told of each commit, before whoever asked for it.
 	Committed func([]history.Receipt)
@@ -40,11 +55,14 @@ type Recorder struct {
 	current atomic.Bool // the hints account for all that the record may be behind by
 
 	candidatesMu sync.Mutex
-	candidates   nameSet // at least the files for which layout.mayPin holds
+	judged       map[string]int64 // by root: the last receipt of its burst when that was judged
+	candidates   nameSet          // at least the files for which layout.mayPin holds
 
-	mu       sync.Mutex // held for each pass and each change of policy
-	lastPins nameSet
-	runID    string
+	mu          sync.Mutex // held for each pass and each change of policy
+	lastPins    nameSet
+	unseenSince time.Time // until current: when the disk was last known to match the record
+	retainAbove int64     // the store's size below which retention has nothing new to look at
+	runID       string
 }
 
 type failure struct {
@@ -54,7 +72,11 @@ type failure struct {
 
 // NewRecorder returns a recorder for a store that nothing else writes to.
 func NewRecorder(store *history.Store, options Options) (*Recorder, error) {
-	r := &Recorder{store: store, options: options, memo: newRootMemo(), hints: newHints()}
+	r := &Recorder{store: store, options: options, memo: newRootMemo(), hints: newHints(), judged: map[string]int64{}}
+	var err error
+	if r.unseenSince, err = history.Ask(&store.Reader, (*history.Snapshot).LastReceiptAt); err != nil {
+		return nil, err
+	}
 	return r, r.reload()
 }
 
@@ -125,7 +147,7 @@ func (r *Recorder) resume(ctx context.Context, f *failure) error {
 		return err
 	}
 	r.unwatch(r.layout.Load().everything())
-	if err := r.pass(ctx, plan{targets: r.layout.Load().everything()}); err != nil {
+	if err := r.pass(ctx, plan{targets: r.layout.Load().everything(), since: f.since}); err != nil {
 		return err
 	}
 	gap := history.Gap{Reason: "recording had stopped: " + reason(f.err), Since: f.since.UTC()}
@@ -160,7 +182,7 @@ func (r *Recorder) commit(records ...history.Record) error {
 }
 
 func (r *Recorder) commitWithStamps(records []history.Record, stamps map[string]uint64) ([]history.Receipt, error) {
-	if len(records)+len(stamps) == 0 {
+	if len(records)+len(stamps) == 0 && !r.store.Queued() {
 		return nil, nil
 	}
 	receipts, err := r.store.Commit(records, stamps)
@@ -186,23 +208,22 @@ func (r *Recorder) commitPolicy(records ...history.Record) error {
 
 // Sync returns once every change made before the call has a durable receipt.
 // It stats every file and reads every pin, so it relies on no notification.
+// A burst that is still open is judged as it stands.
 func (r *Recorder) Sync(ctx context.Context) error {
 	return r.exclusively(ctx, func() error { return r.sync(ctx) })
 }
 
 func (r *Recorder) sync(ctx context.Context) error {
-	err := r.settle(ctx, r.allHints(), plan{targets: r.layout.Load().everything(), rereadPins: true})
-	if err == nil {
-		r.current.Store(true)
+	everything := plan{targets: r.layout.Load().everything(), rereadPins: true}
+	if !r.current.Load() {
+		everything.since = r.unseenSince
 	}
-	return err
-}
-
-// CountFiles counts the selected files without reading them, for a progress bar.
-func (r *Recorder) CountFiles(ctx context.Context) (count int) {
-	r.layout.Load().eachSelected(func(confine.Info) bool {
-		count++
-		return ctx.Err() == nil
-	})
-	return count
+	if err := r.settle(ctx, r.allHints(), everything); err != nil {
+		return err
+	}
+	r.current.Store(true)
+	if err := r.judgeBursts(true); err != nil {
+		return err
+	}
+	return r.closeDueSweep()
 }

@@ -22,9 +22,10 @@ var ErrBadRoot = errors.New("cannot watch")
 
 // Source is a directory that the owner asks to have watched.
 type Source struct {
-	Name     string // empty to take it from the path
-	Path     string // absolute
-	Patterns history.Patterns
+	Name        string // empty to take it from the path
+	Path        string // absolute
+	Patterns    history.Patterns
+	RestorePins bool
 }
 
 // Wanted is what a run is asked to watch, besides the roots of earlier runs.
@@ -116,6 +117,7 @@ func (d *draft) defineConfigured(wanted Wanted) error {
 	wasConfigured := map[event.Text]bool{}
 	for i := range d.roots {
 		wasConfigured[d.roots[i].Name], d.roots[i].Configured = d.roots[i].Configured != nil, nil
+		d.roots[i].RestorePins = false
 	}
 	for _, source := range wanted.Configured {
 		isGiven := slices.ContainsFunc(wanted.Given, func(given Source) bool { return resolved(given.Path) == resolved(source.Path) })
@@ -126,7 +128,7 @@ func (d *draft) defineConfigured(wanted Wanted) error {
 		if err != nil {
 			return err
 		}
-		root.Configured = &source.Patterns
+		root.Configured, root.RestorePins = &source.Patterns, source.RestorePins
 	}
 	return nil
 }
@@ -210,8 +212,18 @@ func point(root *history.Root, path string) {
 
 // noteHomes records the moved homes that overlap a root, so that their secrets
 // stay unopened under a command that lacks the variables.
-func noteHomes(root *history.Root) {
-	for home, name := range host.MovedHomes() {
+// A link with a home's name moves it too: the root's own path may pass through
+// one, as may other paths to it.
+func noteHomes(root *history.Root, aliases ...string) {
+	moved := host.MovedHomes()
+	for _, path := range append(aliases, string(root.Path)) {
+		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+			if name := host.Named(filepath.Base(path)); name != "" && resolved(path) != path {
+				moved[resolved(path)] = name
+			}
+		}
+	}
+	for home, name := range moved {
 		if dir := root.RealPath(""); history.Within(home, dir) || history.Within(dir, home) {
 			homes := map[string]string{home: name}
 			maps.Copy(homes, root.Homes)
@@ -301,7 +313,7 @@ func (r *Recorder) resolveNewRoots() error {
 		}
 		found := root.Root
 		if point(&found, string(root.Path)); found.Dir != "" && checkWatchable(string(root.Path), l.reserved) == nil {
-			records = append(records, history.RootChange{Actor: history.Actor{Kind: "rule", ID: "watch"}, From: &root.Root, To: found})
+			records = append(records, history.RootChange{Actor: watcher, From: &root.Root, To: found})
 		}
 	}
 	return r.commitPolicy(records...)

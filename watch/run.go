@@ -57,6 +57,9 @@ func (r *Recorder) End(ctx context.Context, cause string) error {
 			return err
 		}
 	}
+	if err := r.judgeBursts(true); err != nil {
+		return err
+	}
 	return r.commit(history.RunStopped{Cause: cause, Run: r.runID})
 }
 
@@ -160,6 +163,12 @@ func (r *Recorder) cover(ctx context.Context, t *timetable, now time.Time) {
 			p.targets, _ = r.watches.unwatched()
 			defer func(start time.Time) { t.poll = now.Add(pollingShare * time.Since(start)) }(time.Now())
 		}
-		return r.pass(ctx, p)
+		if err := r.pass(ctx, p); err != nil {
+			return err
+		}
+		if reason, err := r.sweepDue(); err != nil || reason == "" {
+			return err
+		}
+		return r.sync(ctx) // which closes it
 	})
 }

@@ -32,8 +32,8 @@ type scan struct {
 	probe   bool                   // also look at any root that is not where it last was
 	reread  func(name string) bool // read this file even if its stamp has not moved
 
-	// keep is given the bytes of each version that should be stored.
-	keep func(history.File, []byte) error
+	// keep is given each version that should be stored.
+	keep func(v version, unchanged bool) error
 	// found is given each change, from one goroutine. A file that has only a
 	// new stamp comes with isNews false.
 	found func(change history.Change, isNews bool) error
@@ -65,6 +65,12 @@ func (m *rootMemo) recall(name event.Text) (last confine.Location, stuck bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.locations[name], m.stuck[name]
+}
+
+// isPresent reports whether a root existed when it was last looked for.
+func (m *rootMemo) isPresent(name event.Text) bool {
+	last, _ := m.recall(name)
+	return last.Path != "" && last.IsDir()
 }
 
 func (m *rootMemo) remember(locations map[event.Text]confine.Location) {

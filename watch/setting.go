@@ -23,7 +23,7 @@ func (r *Recorder) SetPinned(ctx context.Context, name string, pinned bool, acto
 		if err != nil {
 			return err
 		}
-		return r.review(nil)
+		return r.review(nil, nil)
 	})
 	return changed, err
 }

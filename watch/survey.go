@@ -9,7 +9,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/memory/pin"
+	"sidecar/watch/alarm"
 )
 
 // Survey is the files as they are now, set against the record.
@@ -23,7 +23,10 @@ type Survey struct {
 	PinCount    int    // whole files and blocks
 	Fingerprint string // empty unless every pin could be seen
 
-	Content map[event.Digest][]byte // of the pending versions that were asked for
+	Losses  []history.Loss // the open incidents; one that is not recorded yet has the id 0
+	Notices []string
+
+	Content map[event.Digest][]byte // of the pending versions, as far as there is room
 }
 
 // RootSurvey is a watched root and the number of files in it.
@@ -34,16 +37,12 @@ type RootSurvey struct {
 
 // SurveyOptions say how far a survey goes.
 type SurveyOptions struct {
-	Deep bool // hash every file, not only pins and those whose stamps have moved
-
-	// Content keeps the unrecorded content of pins, and of the files at or
-	// below the names in ContentOf.
-	Content   bool
-	ContentOf []string
+	Deep   bool // hash every file, not only pins and those whose stamps have moved
+	Losses bool // judge what is not yet recorded, and list the incidents
 }
 
 // Look surveys everything that a history watches. It writes nothing.
-func Look(ctx context.Context, past *history.Reader, maxFile int64, options SurveyOptions) (Survey, error) {
+func Look(ctx context.Context, past *history.Reader, settings Settings, options SurveyOptions) (Survey, error) {
 	var candidates nameSet
 	l, err := history.Ask(past, func(s *history.Snapshot) *layout {
 		l := readLayout(s, past.Dir())
@@ -53,8 +52,8 @@ func Look(ctx context.Context, past *history.Reader, maxFile int64, options Surv
 	if err != nil {
 		return Survey{}, err
 	}
-	s := &scan{past: past, layout: l, maxFile: maxFile, memo: newRootMemo(), targets: setOf(l.everything()...)}
-	return s.survey(ctx, options, func() nameSet { return maps.Clone(candidates) })
+	s := &scan{past: past, layout: l, maxFile: settings.MaxFile, memo: newRootMemo(), targets: setOf(l.everything()...)}
+	return s.survey(ctx, options, judge{past: past, layout: l, Settings: settings}, func() nameSet { return maps.Clone(candidates) })
 }
 
 // Look is like the function [Look], but of the files that are not pins it looks
@@ -71,10 +70,10 @@ func (r *Recorder) Look(ctx context.Context, options SurveyOptions) (Survey, err
 		targets = append(targets, r.hints.pending()...)
 	}
 	s := &scan{past: &r.store.Reader, layout: l, maxFile: r.options.MaxFile, memo: r.memo, targets: setOf(targets...), probe: true}
-	return s.survey(ctx, options, r.pinCandidates)
+	return s.survey(ctx, options, r.judge(), r.pinCandidates)
 }
 
-func (s *scan) survey(ctx context.Context, options SurveyOptions, candidates func() nameSet) (Survey, error) {
+func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candidates func() nameSet) (Survey, error) {
 	pins := nameSet{}
 	err := s.past.View(func(snapshot *history.Snapshot) error {
 		for _, p := range readPins(snapshot, s.layout, candidates(), snapshot.Current().File) {
@@ -91,13 +90,13 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, candidates fun
 
 	var mu sync.Mutex
 	content, pending := map[event.Digest][]byte{}, map[string]history.Change{}
-	asked := setOf(options.ContentOf...)
+	room := int64(256 << 20)
 	s.reread = func(name string) bool { return options.Deep || pins[name] }
-	s.keep = func(file history.File, bytes []byte) error {
-		if options.Content && (asked.covers(file.Name()) || pins[file.Name()] || s.layout.mayPin(file)) {
-			mu.Lock()
-			defer mu.Unlock()
-			content[file.Ref.Hash] = bytes
+	s.keep = func(v version, unchanged bool) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if root, _ := s.layout.find(v.Name()); !unchanged && root.Scanned && v.Size <= room || pins[v.Name()] {
+			content[v.Ref.Hash], room = v.content, room-v.Size
 		}
 		return nil
 	}
@@ -114,7 +113,10 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, candidates fun
 		survey := s.summarise(snapshot, pending, candidates())
 		mu.Lock()
 		defer mu.Unlock()
-		survey.Content = maps.Clone(content)
+		if survey.Content = maps.Clone(content); options.Losses {
+			j.s, j.pending, j.content = snapshot, survey.Pending, survey.Content
+			survey.Losses, survey.Notices = j.openLosses(), j.notices(survey.Pins)
+		}
 		return survey
 	})
 }
@@ -203,12 +205,10 @@ func (survey *Survey) fingerprint() {
 			hidden[string(obstacle.Name)] = true
 		}
 	}
-	var entries []pin.Entry
 	for _, p := range survey.Pins {
-		entries = append(entries, pinEntries(p.Name, p.Now)...)
+		survey.PinCount += len(alarm.Entries(p.Name, p.Now))
 	}
-	survey.PinCount = len(entries)
 	if !slices.ContainsFunc(survey.Pins, func(p Pin) bool { return hidden.covers(p.Name) }) {
-		survey.Fingerprint = pin.Read(entries).Fingerprint()
+		survey.Fingerprint = fingerprint(survey.Pins)
 	}
 }

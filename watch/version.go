@@ -1,6 +1,9 @@
 package watch
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"sidecar/chain/event"
@@ -27,32 +30,54 @@ func (w *walk) file(e entry) error {
 		(e.was.Withheld != ReasonOversize || e.was.Size > w.maxFile) {
 		return nil
 	}
-	var (
-		file    history.File
-		content []byte
-		err     error
-	)
-	if e.info.Kind == confine.Symlink {
-		file, err = w.readLink(name, e)
-	} else {
-		file, content, err = w.readFile(name, e)
-	}
+	v, err := readVersion(w.door.Load(), e.rel, name, e.info, w.maxFile)
 	if err != nil {
 		return w.failed(e, err)
 	}
-	if e.info.Kind == confine.Regular {
-		if err := w.store(&file, content, e); err != nil {
+	isNews := false
+	if !v.IsLink() {
+		if isNews, err = w.store(&v, e); err != nil {
 			return err
 		}
 	}
-	isNews := e.was == nil || !e.was.Same(file)
-	if !isNews && e.was.Stamp == file.Stamp {
+	if isNews = isNews || e.was == nil || !e.was.Same(v.File); isNews {
+		v.Folders = w.folderModes(e.rel)
+	} else if e.was.Stamp == v.Stamp {
 		return nil
 	}
-	return w.tell(finding{change: history.Change{File: file, Created: e.was == nil, Initial: !w.root.Scanned}, isNews: isNews})
+	return w.tell(finding{change: history.Change{File: v.File, Created: e.was == nil, Initial: !w.root.Scanned}, isNews: isNews})
 }
 
-func newVersion(name string, hash event.Digest, info confine.Info, fresh bool) history.File {
+// version is a file as it was just read. It is not yet marked as stored.
+type version struct {
+	history.File
+	content []byte // nil if the file is too long to store
+	info    confine.Info
+}
+
+// readVersion fingerprints the link or regular file at rel, as the version of a name.
+func readVersion(door *confine.Root, rel, name string, info confine.Info, maxFile int64) (version, error) {
+	if info.Kind == confine.Symlink {
+		target, err := door.ReadLink(rel)
+		v := newVersion(name, event.Sum([]byte(target)), info, info.Fresh())
+		v.Link, v.Size = event.Text(target), int64(len(target))
+		return v, err
+	}
+	keep := maxFile
+	if pin.IsMarkdown(name) {
+		keep = max(keep, DefaultMaxFile)
+	}
+	content, err := door.Read(rel, keep)
+	v := newVersion(name, content.Hash, content.Info, content.Fresh)
+	if v.content = content.Bytes; pin.IsMarkdown(name) {
+		for _, block := range pin.Blocks(v.content) {
+			v.Blocks = append(v.Blocks, event.Sum(v.content[block.Start:block.End]))
+		}
+	}
+	return v, err
+}
+
+func newVersion(name string, hash event.Digest, info confine.Info, fresh bool) version {
 	file := history.File{Ref: history.FileRef(name, hash, false), Size: info.Size, Mode: info.Mode, ModTime: info.ModTime.UTC()}
 	if year := file.ModTime.Year(); year < 0 || year > 9999 {
 		file.ModTime = time.Unix(0, 0).UTC() // RFC 3339 cannot say it
@@ -60,99 +85,58 @@ func newVersion(name string, hash event.Digest, info confine.Info, fresh bool) h
 	if !fresh {
 		file.Stamp = info.Stamp()
 	}
-	return file
+	return version{File: file, info: info}
 }
 
-func (w *walk) readLink(name string, e entry) (history.File, error) {
-	target, err := w.door.Load().ReadLink(e.rel)
-	file := newVersion(name, event.Sum([]byte(target)), e.info, e.info.Fresh())
-	file.Link, file.Size = event.Text(target), int64(len(target))
-	return file, err
-}
-
-// readFile fingerprints a file. Withheld is set provisionally if it has hard links.
-func (w *walk) readFile(name string, e entry) (history.File, []byte, error) {
-	keep := w.maxFile
-	if pin.IsMarkdown(name) {
-		keep = max(keep, DefaultMaxFile)
-	}
-	content, err := w.door.Load().Read(e.rel, keep)
-	if err != nil {
-		return history.File{}, nil, err
-	}
-	file := newVersion(name, content.Hash, content.Info, content.Fresh)
-	if pin.IsMarkdown(name) {
-		for _, block := range pin.Blocks(content.Bytes) {
-			file.Blocks = append(file.Blocks, event.Sum(content.Bytes[block.Start:block.End]))
-		}
-	}
-	switch info := content.Info; {
-	case e.was != nil && e.was.Ref.Stored && e.was.SameContent(file):
-	case info.Size > w.maxFile:
-		file.Withheld = ReasonOversize
-	case info.Links > 1 && w.census()[info.ID] < info.Links:
-		file.Withheld = ReasonHardLink
-	}
-	return file, content.Bytes, nil
-}
-
-// store keeps a file's content unless it must be withheld.
-func (w *walk) store(file *history.File, content []byte, e entry) error {
-	if file.Withheld == ReasonHardLink {
-		approved, err := history.Ask(w.past, func(s *history.Snapshot) bool { return s.LinkApproved(*file) })
-		if err != nil || !approved {
-			return err
-		}
-		file.Withheld = ""
-	}
-	file.Ref.Stored = file.Withheld == ""
-	// With no stamp the index may be new, and the store may have lost the content.
-	knownStored := e.was != nil && e.was.Stamp != 0 && e.was.Ref == file.Ref
-	if !file.Ref.Stored || knownStored || content == nil || w.ctx.Err() != nil {
-		return w.ctx.Err()
-	}
-	return w.keep(*file, content)
-}
-
-// countHardLinks counts the selected names of each file that has more than one.
-// If they are fewer than its links, it can be reached from outside the roots.
-func (s *scan) countHardLinks() map[confine.ID]uint64 {
-	counts := map[confine.ID]uint64{}
-	s.layout.eachSelected(func(info confine.Info) bool {
-		s.counted.Add(1)
-		if info.Kind == confine.Regular && info.Links > 1 {
-			counts[info.ID]++
-		}
-		return true
-	})
-	return counts
-}
-
-// eachSelected describes the selected files that can be seen, until see returns false.
-func (l *layout) eachSelected(see func(confine.Info) bool) {
-	more := true
-	var descend func(r *root, door *confine.Root, rel string)
-	descend = func(r *root, door *confine.Root, rel string) {
-		dir, err := door.OpenDir(rel)
+// store keeps a file's content unless it must be withheld. It reports whether
+// that revives content that was shredded, which needs a receipt.
+func (w *walk) store(v *version, e entry) (revived bool, err error) {
+	unchanged := e.was != nil && e.was.Ref.Stored && e.was.SameContent(v.File)
+	switch {
+	case unchanged:
+	case v.Size > w.maxFile:
+		v.Withheld = ReasonOversize
+	case v.info.Links > 1 && w.census()[v.info.ID] < v.info.Links:
+		approved, err := history.Ask(w.past, func(s *history.Snapshot) bool { return s.LinkApproved(v.File) })
 		if err != nil {
-			return
-		}
-		entries, _ := admitted(r, dir, rel)
-		dir.Close()
-		for _, e := range entries {
-			switch {
-			case e.err != nil || !more:
-			case e.info.Kind == confine.Directory:
-				descend(r, door, e.rel)
-			case r.files.Selects(e.rel):
-				more = see(e.info)
-			}
+			return false, err
+		} else if !approved {
+			v.Withheld = ReasonHardLink
 		}
 	}
-	for _, r := range l.roots {
-		if door, err := confine.Open(r.files.Dir); err == nil {
-			descend(r, door, "")
-			door.Close()
-		}
+	// Content that was read on purpose, or has no stamp, is offered even if unchanged:
+	// the store may have lost it.
+	v.Ref.Stored = v.Withheld == ""
+	if !v.Ref.Stored || v.content == nil || unchanged && e.was.Stamp != 0 && !w.reread(v.Name()) || w.ctx.Err() != nil {
+		return false, w.ctx.Err()
 	}
+	if unchanged && e.was.Stamp == 0 {
+		revived, err = history.Ask(w.past, func(s *history.Snapshot) bool { return !s.Available(v.File) })
+	}
+	return revived, cmp.Or(err, w.keep(*v, unchanged))
+}
+
+// folderModes returns the modes of the folders above rel, root first, or nil if all are the usual.
+func (w *walk) folderModes(rel string) []uint32 {
+	const usual = 0o755
+	dir := parentOf(rel)
+	if known, ok := w.modes.Load(dir); ok {
+		return known.([]uint32)
+	}
+	var modes []uint32
+	if dir != "" {
+		modes = slices.Clone(w.folderModes(dir))
+	}
+	mode := uint32(usual)
+	if info, err := w.door.Load().Stat(dir); err == nil {
+		mode = info.Mode
+	}
+	if dir != "" && modes == nil && mode != usual {
+		modes = slices.Repeat([]uint32{usual}, strings.Count(dir, "/")+1)
+	}
+	if modes != nil || mode != usual {
+		modes = append(modes, mode)
+	}
+	w.modes.Store(dir, modes)
+	return modes
 }

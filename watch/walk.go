@@ -9,6 +9,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,8 @@ type walk struct {
 	ctx     context.Context //nolint:containedctx // a walk is one call's worth of state
 	workers *errgroup.Group
 	door    atomic.Pointer[confine.Root] // nil if the root is gone
+
+	modes sync.Map // by folder: what folderModes returns
 
 	location confine.Location
 	movedTo  string
@@ -255,11 +258,11 @@ func (w *walk) list(rel string) ([]entry, error) {
 		}
 		w.watches.add(w.root, w.root.RealPath(rel), self.ID)
 	}
-	return admitted(w.root, dir, rel)
+	names, err := dir.Names()
+	return admitted(w.root, dir, rel, names), err
 }
 
-func admitted(r *root, dir *confine.Dir, rel string) ([]entry, error) {
-	names, err := dir.Names()
+func admitted(r *root, dir *confine.Dir, rel string, names []string) []entry {
 	entries := make([]entry, 0, len(names))
 	for _, name := range names {
 		if e := (entry{rel: history.Join(rel, name), admitted: true}); r.files.Admits(e.rel) {
@@ -267,7 +270,7 @@ func admitted(r *root, dir *confine.Dir, rel string) ([]entry, error) {
 			entries = append(entries, e)
 		}
 	}
-	return entries, err
+	return entries
 }
 
 // addRecorded pairs a folder's entries with their record, and adds the recorded

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"sidecar/chain/history"
 	"sidecar/memory/confine"
 )
 
@@ -27,6 +28,8 @@ type watches struct {
 	layout     func() *layout
 	overflowed atomic.Bool
 	stopped    chan struct{}
+
+	writers *writers // nil without the privilege
 
 	cookie     string // a file of our own, touched to mark a place in the queue
 	cookieMu   sync.Mutex
@@ -45,6 +48,7 @@ func startWatches(cookie string, hints *hints, layout func() *layout) *watches {
 		hints: hints, layout: layout, stopped: make(chan struct{}), cookieSeen: make(chan struct{}, 1),
 		ids: map[string]confine.ID{}, paths: map[confine.ID]string{}, polled: map[string]error{}, missed: nameSet{},
 	}
+	w.writers = startWriters()
 	if w.kernel, w.broken = fsnotify.NewBufferedWatcher(1024); w.broken != nil {
 		close(w.stopped)
 		return w
@@ -60,6 +64,7 @@ func (w *watches) close() {
 	if w.kernel != nil {
 		_ = w.kernel.Close()
 	}
+	w.writers.close()
 	<-w.stopped
 }
 
@@ -130,6 +135,9 @@ func (w *watches) add(r *root, path string, id confine.ID) {
 	switch {
 	case err == nil:
 		w.ids[path], w.paths[id] = id, path
+		if history.Within(path, r.files.Dir) {
+			w.writers.mark(path)
+		}
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 		// Gone already, or a parent that may not be read. Its own parent, or the probe, will tell.
 	default:
@@ -140,6 +148,7 @@ func (w *watches) add(r *root, path string, id confine.ID) {
 func (w *watches) remove(path string) {
 	if id, ok := w.ids[path]; ok {
 		_ = w.kernel.Remove(path) // it may have ended with its folder
+		w.writers.unmark(path)
 		delete(w.ids, path)
 		delete(w.paths, id)
 	}

@@ -117,23 +117,28 @@ func Seal(digest event.Digest, content []byte) (Sealed, error) {
 
 // Read returns the version stored at a place, and checks that it has the digest.
 func Read(dir string, digest event.Digest, at Place) ([]byte, error) {
-	slot, err := readAt(keysPath(dir, at.Pack), int64(at.Slot)*slotSize, slotSize)
+	sealed, err := readSealed(dir, digest, at)
 	if err != nil {
 		return nil, err
 	}
-	k, ok := parseKey(slot)
-	if !ok || k.digest != digest || k.secret == [keySize]byte{} {
-		return nil, fmt.Errorf("%w: its key is gone from %s", ErrDamaged, keysPath(dir, at.Pack))
-	}
-	record, err := readAt(packPath(dir, at.Pack), k.offset, k.length)
-	if err != nil {
-		return nil, err
-	}
-	content, err := unseal(record, k.secret)
+	content, err := unseal(sealed.record, sealed.key)
 	if err != nil || event.Sum(content) != digest {
 		return nil, fmt.Errorf("%w: its bytes in %s were changed", ErrDamaged, packPath(dir, at.Pack))
 	}
 	return content, nil
+}
+
+func readSealed(dir string, digest event.Digest, at Place) (Sealed, error) {
+	slot, err := readAt(keysPath(dir, at.Pack), int64(at.Slot)*slotSize, slotSize)
+	if err != nil {
+		return Sealed{}, err
+	}
+	k, ok := parseKey(slot)
+	if !ok || k.digest != digest || k.secret == [keySize]byte{} {
+		return Sealed{}, fmt.Errorf("%w: its key is gone from %s", ErrDamaged, keysPath(dir, at.Pack))
+	}
+	record, err := readAt(packPath(dir, at.Pack), k.offset, k.length)
+	return Sealed{digest, k.secret, record}, err
 }
 
 func unseal(record []byte, key [keySize]byte) ([]byte, error) {

@@ -64,15 +64,17 @@ func parseKey(slot []byte) (key, bool) {
 }
 
 // listPacks returns the numbers of the packs, in order.
-func listPacks(dir string) ([]uint32, error) {
+func listPacks(dir string) ([]uint32, error) { return listNumbered(dir, ".keys") }
+
+func listNumbered(dir, suffix string) ([]uint32, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var packs []uint32
 	for _, entry := range entries {
-		digits, isKeys := strings.CutSuffix(entry.Name(), ".keys")
-		if n, err := strconv.ParseUint(digits, 10, 32); isKeys && err == nil {
+		digits, wanted := strings.CutSuffix(entry.Name(), suffix)
+		if n, err := strconv.ParseUint(digits, 10, 32); wanted && err == nil {
 			packs = append(packs, uint32(n))
 		}
 	}
@@ -84,6 +86,7 @@ func listPacks(dir string) ([]uint32, error) {
 type Stored struct {
 	Digest event.Digest
 	Place  Place
+	Size   int64 // in its pack
 }
 
 // Keys yields every version stored at or after a place, oldest first.
@@ -107,7 +110,9 @@ func Keys(dir string, from Place) iter.Seq2[Stored, error] {
 
 func packKeys(dir string, from Place, yield func(Stored) bool) (more bool, err error) {
 	file, err := os.Open(keysPath(dir, from.Pack))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil // a compaction has just removed it
+	} else if err != nil {
 		return false, err
 	}
 	defer file.Close()
@@ -118,7 +123,7 @@ func packKeys(dir string, from Place, yield func(Stored) bool) (more bool, err e
 		} else if err != nil {
 			return false, err
 		}
-		if k, ok := parseKey(slot); ok && k.secret != [keySize]byte{} && !yield(Stored{k.digest, at}) {
+		if k, ok := parseKey(slot); ok && k.secret != [keySize]byte{} && !yield(Stored{k.digest, at, int64(k.length)}) {
 			return false, nil
 		}
 	}

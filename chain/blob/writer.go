@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"sync"
@@ -115,13 +116,18 @@ func (w *Writer) write(records []byte) {
 //  1. write the records and sync: a crash leaves bytes that nothing points to
 //  2. write their keys and sync: a crash leaves some keys, each of them good
 func (w *Writer) Sync() error {
+	return w.sync(packSize)
+}
+
+// sync is Sync, and then starts another pack if this one has reached a length.
+func (w *Writer) sync(limit int64) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// Add carries on meanwhile, unless the pack is about to be swapped.
-	full := w.written >= packSize
+	full := w.written+int64(len(w.buffer)) >= limit
 	w.flush()
 	keys, length := w.waiting, w.written
-	if w.waiting = nil; w.failure != nil || len(keys) == 0 {
+	if w.waiting = nil; w.failure != nil || len(keys) == 0 && !full {
 		return w.failure
 	}
 	if !full {
@@ -140,7 +146,7 @@ func (w *Writer) Sync() error {
 }
 
 func (w *Writer) store(keys []byte, packLength int64) error {
-	if err := errors.Join(durable.StillNamed(w.pack), durable.StillNamed(w.keys)); err != nil {
+	if err := cmp.Or(durable.StillNamed(w.pack), durable.StillNamed(w.keys)); err != nil {
 		return err
 	}
 	if err := durable.Sync(w.pack); err != nil {

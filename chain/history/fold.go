@@ -27,6 +27,10 @@ type progress struct {
 	KeysEnd    blob.Place
 	Mounts     []event.Text // of the latest run
 	Doubtful   bool         // the chain was restarted and the owner has approved nothing since
+
+	LastIncident, LastSweep int
+	Restoring               bool  // a restore has begun and not ended
+	OwnersRestore           int64 // the id of the last restore that the owner asked for
 }
 
 // fold applies receipts to the index within one transaction.
@@ -34,6 +38,10 @@ type fold struct {
 	*Snapshot
 	files, versions, unstored *bolt.Bucket
 	counts                    map[string]int64
+
+	// Kept decoded, since each change may touch them, and stored with the transaction.
+	bursts    map[string]*Burst // nil for a root that has none
+	incidents map[int]*Incident // the open ones, once one is needed
 }
 
 // update runs apply on a fold and commits the result.
@@ -41,7 +49,7 @@ func update(db *bolt.DB, apply func(*fold) error) error {
 	return guard(func() error {
 		return db.Update(func(tx *bolt.Tx) error {
 			s := &Snapshot{tx: tx}
-			f := &fold{s, s.bucket(filesBucket), s.bucket(versionsBucket), s.bucket(unstoredBucket), map[string]int64{}}
+			f := &fold{s, s.bucket(filesBucket), s.bucket(versionsBucket), s.bucket(unstoredBucket), map[string]int64{}, map[string]*Burst{}, nil}
 			// Scans add names nearly in order, so fuller pages rarely split again.
 			f.files.FillPercent, f.versions.FillPercent = 0.9, 0.9
 			if err := apply(f); err != nil {
@@ -50,6 +58,8 @@ func update(db *bolt.DB, apply func(*fold) error) error {
 			for root, change := range f.counts {
 				must(f.bucket(countsBucket).Put([]byte(root), int64Bytes(int64(f.Count(root))+change)))
 			}
+			f.storeBursts()
+			f.storeIncidents()
 			putJSON(f.bucket(metaBucket), progressKey, f.progress())
 			return nil
 		})
@@ -64,16 +74,31 @@ func (f *fold) apply(r Receipt) {
 	switch record := r.Record.(type) {
 	case Change:
 		f.applyChange(record.File)
+		f.trackBurst(record)
+		f.trackRestore(record)
+	case Shred:
+		must(f.bucket(shreddedBucket).Put(record.Ref.Hash[:], []byte(record.Cause)))
+		must(f.bucket(doomedBucket).Put(record.Ref.Hash[:], []byte{}))
+	case Loss:
+		f.applyLoss(record)
+	case IncidentClosed:
+		f.closeIncident(record, r.At)
+	case RestoreStarted, RestoreEnded, RestoreAbandoned:
+		f.applyRestore(r)
+	case SweepOpened, SweepClosed:
+		f.applySweep(r)
 	case RootChange:
-		root := record.To
-		putJSON(f.bucket(rootsBucket), string(root.Name), root)
-		if root.Scanned && root.Dir != "" {
-			putJSON(f.bucket(scannedBucket), fmt.Sprint(root.Dir, "\x00", root.Only), root)
-		}
-		f.roots = nil
+		f.applyRoot(record.To, r.Seq)
 	case Approval:
 		f.applyApproval(record)
-		p.Doubtful = p.Doubtful && record.Basis != ByOwner
+		if record.Basis == ByOwner {
+			p.Doubtful = false
+			must(f.bucket(triesBucket).Delete([]byte(record.Name)))
+			// The owner has seen all that became of the file, unless only its blocks are pins.
+			if _, exists := f.Current().File(string(record.Name)); !exists || record.To != nil && record.To.Whole {
+				f.settle(string(record.Name))
+			}
+		}
 	case PinSetting:
 		putJSON(f.bucket(settingsBucket), string(record.Path), record)
 	case LinkApproval:
@@ -109,6 +134,17 @@ func (f *fold) markTime(r Receipt) {
 	must(times.Put(int64Bytes(at), int64Bytes(r.Seq)))
 }
 
+func (f *fold) applyRoot(root Root, seq int64) {
+	putJSON(f.bucket(rootsBucket), string(root.Name), root)
+	if root.Scanned && root.Dir != "" {
+		putJSON(f.bucket(scannedBucket), fmt.Sprint(root.Dir, "\x00", root.Only), root)
+	}
+	if turns, _ := getJSON[[]int64](f.bucket(spansBucket), string(root.Name)); root.Forgotten == (len(turns)%2 == 1) {
+		putJSON(f.bucket(spansBucket), string(root.Name), append(turns, seq))
+	}
+	f.roots = nil
+}
+
 func (f *fold) applyChange(file File) {
 	name := []byte(file.Name())
 	root, _ := Split(file.Name())
@@ -123,6 +159,9 @@ func (f *fold) applyChange(file File) {
 		must(f.files.Put(name, packFile(file)))
 		if !file.Ref.Stored {
 			must(f.unstored.Put(name, []byte{}))
+		} else if f.Shredded(file.Ref.Hash) != "" { // it has been stored anew
+			must(f.bucket(shreddedBucket).Delete(file.Ref.Hash[:]))
+			must(f.bucket(doomedBucket).Delete(file.Ref.Hash[:]))
 		}
 	}
 	file.Stamp = 0

@@ -14,7 +14,7 @@ import (
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 1
+const indexVersion = 2
 
 // The buckets of the index: key, then value.
 const (
@@ -32,11 +32,23 @@ const (
 	linksBucket     = "links"     // real path: LinkApproval
 	obstaclesBucket = "obstacles" // name: storedObstacle
 	alarmsBucket    = "alarms"    // name: PinAlarm
+	spansBucket     = "spans"     // root: the seqs at which watching it began and ended, by turns
+	shreddedBucket  = "shredded"  // digest: the cause
+	doomedBucket    = "doomed"    // digest that is shredded, and may still have a key: nothing
+	burstsBucket    = "bursts"    // root: its latest Burst
+	touchedBucket   = "touched"   // name that its root's burst updated or deleted: the seq just before that
+	departedBucket  = "departed"  // name that was deleted within a day: the time
+	incidentsBucket = "incidents" // id: Incident
+	openBucket      = "open"      // id of an open incident: nothing
+	restoredBucket  = "restored"  // a restore's id, then a name: the seq of what it wrote
+	triesBucket     = "tries"     // name: AutoRestores
+	sweepsBucket    = "sweeps"    // id: Sweep
 )
 
 var buckets = []string{
 	metaBucket, rootsBucket, scannedBucket, filesBucket, unstoredBucket, countsBucket, versionsBucket, timesBucket,
-	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket,
+	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket, spansBucket, shreddedBucket,
+	doomedBucket, burstsBucket, touchedBucket, departedBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
 }
 
 var errIndexDamaged = errors.New("the index is damaged")
@@ -106,9 +118,12 @@ func packFile(f File) []byte {
 	data := append(make([]byte, 0, 80), f.Ref.Hash[:]...)
 	for _, n := range [...]int64{
 		flags, f.Seq, f.At.UnixMilli(), f.Size, int64(f.Mode), f.ModTime.Unix(), int64(f.ModTime.Nanosecond()),
-		int64(f.Stamp), int64(len(f.Link)), int64(len(f.Withheld)),
+		int64(f.Stamp), int64(len(f.Link)), int64(len(f.Withheld)), int64(len(f.Folders)),
 	} {
 		data = binary.AppendVarint(data, n)
+	}
+	for _, mode := range f.Folders {
+		data = binary.AppendVarint(data, int64(mode))
 	}
 	data = append(append(data, f.Link...), f.Withheld...)
 	for _, block := range f.Blocks {
@@ -139,6 +154,9 @@ func unpackFile(name string, data []byte) File {
 		ModTime: time.Unix(number(), number()).UTC(), Stamp: uint64(number()),
 	}
 	linkLength, withheldLength := number(), number()
+	for range number() {
+		f.Folders = append(f.Folders, uint32(number()))
+	}
 	f.Link, f.Withheld = event.Text(take(linkLength)), string(take(withheldLength))
 	for len(data) > 0 {
 		f.Blocks = append(f.Blocks, event.Digest(take(digestSize)))

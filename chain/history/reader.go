@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -56,21 +57,33 @@ func Ask[T any](r *Reader, question func(*Snapshot) T) (answer T, err error) {
 	return answer, err
 }
 
+// ErrShredded means that content was destroyed on purpose.
+var ErrShredded = errors.New("the version was shredded")
+
 // Content returns the stored content that has a digest, having checked it.
-// The error is [blob.ErrDamaged] if the store does not have it whole.
-func (r *Reader) Content(digest event.Digest) ([]byte, error) {
-	var at blob.Place
-	err := r.View(func(s *Snapshot) error {
-		var ok bool
-		if at, ok = s.place(digest); !ok {
-			return errNoKey
+// The error is [ErrShredded], or [blob.ErrDamaged] if the store does not have it whole.
+func (r *Reader) Content(digest event.Digest) (content []byte, err error) {
+	for tried := (blob.Place{}); ; {
+		var at blob.Place
+		lookupErr := r.View(func(s *Snapshot) error {
+			if cause := s.Shredded(digest); cause != "" {
+				return fmt.Errorf("%w, by %s", ErrShredded, cause)
+			}
+			var ok bool
+			if at, ok = s.place(digest); !ok {
+				return errNoKey
+			}
+			return nil
+		})
+		if lookupErr != nil || at == tried {
+			return nil, cmp.Or(lookupErr, err)
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
+		// A compaction may move it between the look-up and the read.
+		if content, err = blob.Read(blobsDir(r.dir), digest, at); !errors.Is(err, blob.ErrDamaged) {
+			return content, err
+		}
+		tried = at
 	}
-	return blob.Read(blobsDir(r.dir), digest, at)
 }
 
 var errNoKey = fmt.Errorf("%w: its key is missing", blob.ErrDamaged)

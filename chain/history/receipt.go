@@ -16,6 +16,9 @@ type Receipt struct {
 	event.Event
 	Line   chain.Line
 	Record Record
+
+	// Revives is set by [Store.Commit] on a change that stores shredded content anew.
+	Revives bool
 }
 
 // tagKey returns the payload key that holds a kind's tag.
@@ -47,6 +50,9 @@ func encode(record Record) (chain.Entry, error) {
 		if change.Carried {
 			entry.At = change.At
 		}
+		return entry, nil
+	}
+	if k.typ == event.DataDeleted {
 		return entry, nil
 	}
 	if stop, ok := record.(RunStopped); ok {
@@ -90,7 +96,11 @@ var decoders = []decoder{
 	decoderFor(RootChange{}), decoderFor(Approval{}), decoderFor(PinSetting{}), decoderFor(LinkApproval{}),
 	decoderFor(Obstacle{}), decoderFor(Obstacle{Refused: true}), decoderFor(Cleared{}), decoderFor(LinkRefused{}),
 	decoderFor(Gap{}), decoderFor(PinAlarm{}), decoderFor(PinAlarm{Standing: "changed"}), decoderFor(RootMoved{}),
-	decoderFor(RunStarted{}), decoderFor(RunStopped{}), decoderFor(Repaired{}),
+	decoderFor(RunStarted{}), decoderFor(RunStopped{}), decoderFor(Repaired{}), decoderFor(Shred{}),
+	decoderFor(Loss{}), decoderFor(Loss{Update: true}), decoderFor(IncidentClosed{}),
+	decoderFor(RestoreStarted{}), decoderFor(RestoreEnded{}), decoderFor(RestoreAbandoned{}),
+	decoderFor(SweepOpened{}), decoderFor(SweepClosed{Verdict: SweepUnchanged}),
+	decoderFor(SweepClosed{Verdict: SweepModified}), decoderFor(SweepClosed{Verdict: SweepDegraded}),
 }
 
 // Decode reads a line of the log.
@@ -121,7 +131,7 @@ func newReceipt(e event.Event, line chain.Line, record Record) Receipt {
 		change.Seq, change.At = e.Seq, e.At
 		record = change
 	}
-	return Receipt{e, line, record}
+	return Receipt{Event: e, Line: line, Record: record}
 }
 
 // Name returns the file, folder or root that the receipt is about, if there is one.
@@ -145,6 +155,14 @@ func (r Receipt) Name() (string, bool) {
 	case LinkRefused:
 		name = record.Name
 	case PinAlarm:
+		name = record.Name
+	case Shred:
+		name = record.Name
+	case Loss:
+		name = record.Root
+	case IncidentClosed:
+		name = record.Root
+	case RestoreAbandoned:
 		name = record.Name
 	case RootMoved:
 		name = record.Name

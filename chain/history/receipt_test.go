@@ -15,7 +15,7 @@ import (
 func TestEveryRecordSurvivesTheLog(t *testing.T) {
 	const name = "shop/caf\xe9 \\x41\n\u009b.md"
 	file := version(name, "text")
-	file.Blocks = []event.Digest{sum("a"), sum("b")}
+	file.Blocks, file.Folders = []event.Digest{sum("a"), sum("b")}, []uint32{0o700}
 	gone, link, large := file, version(name, "target"), file
 	gone.Deleted, link.Link, large.Ref.Stored, large.Withheld = true, "../\xff", false, "too large"
 	root := Root{
@@ -43,6 +43,18 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		RootMoved{Name: "shop", From: "/a", To: "/b"},
 		RunStarted{Version: "1.0", Mounts: []event.Text{"/mnt/m"}},
 		Repaired{chain.Repair{Rule: chain.RepairRule, Class: "R", Verdict: chain.HeadTorn, Evidence: "held/x"}},
+		Change{File: file, Since: file.ModTime, Burst: 3, Restore: 4, Writer: &Writer{Program: "r\xffm", PID: 7, UID: new(0), Source: SeenByKernel}},
+		NewShred(file, Purged),
+		Loss{Incident: 1, Root: "shop", Since: file.ModTime, Until: file.ModTime, Count: 2, Files: []LostFile{{Name: name, After: 3, Lines: 9, Deleted: true}}},
+		Loss{Incident: 1, Root: "shop", Count: 2, Files: []LostFile{{Name: "shop/b.md", After: 3}}, Continues: true, Update: true},
+		IncidentClosed{Actor: owner, Incident: 1, Root: "shop", From: "open", To: Acknowledged},
+		RestoreStarted{Actor: owner, Files: 1, Auto: []event.Text{name}},
+		RestoreEnded{Files: 1},
+		RestoreAbandoned{Name: name, Reason: "undone"},
+		SweepOpened{Sweep: 1, From: 2, Opened: file.ModTime, Deadline: file.ModTime, Date: "2026-01-31", Zone: "UTC", Digest: "/d"},
+		SweepClosed{Sweep: 1, Verdict: SweepUnchanged, ClosedBy: "end", Before: "a", After: "a"},
+		SweepClosed{Sweep: 1, Verdict: SweepModified, Pins: []SweptPin{{Name: name, Change: "changed", Undone: true, Baseline: file.ModTime}}},
+		SweepClosed{Sweep: 1, Verdict: SweepDegraded, Reason: "unreadable"},
 	}
 	w := openWriter(t, t.TempDir())
 	committed := w.commit(records...)

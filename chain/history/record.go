@@ -1,13 +1,14 @@
 package history
 
 import (
+	"fmt"
 	"time"
 
 	"sidecar/chain"
 	"sidecar/chain/event"
 )
 
-// Record is what one receipt says: one of the types in this file.
+// Record is what one receipt says.
 type Record interface{ kind() kind }
 
 // kind is an event type, and the value of the payload key that tells apart the
@@ -30,6 +31,52 @@ type Change struct {
 	Initial  bool `json:"initial,omitempty"`  // found by its root's first scan
 	Excluded bool `json:"excluded,omitempty"` // deleted only in that it is no longer selected
 	Carried  bool `json:"carried,omitempty"`  // copied from a chain that was set aside
+
+	Since   time.Time `json:"since,omitzero"`    // nothing was watching from then until the receipt
+	Burst   int64     `json:"burst,omitempty"`   // the log's size when its root's burst of changes began
+	Restore int64     `json:"restore,omitempty"` // the id of the restore that made it
+	Writer  *Writer   `json:"writer,omitempty"`
+}
+
+// Writer is the process that made a change. Its arguments are never recorded.
+type Writer struct {
+	Program event.Text `json:"program,omitempty"` // empty if it had exited before it could be asked
+	PID     int        `json:"pid"`
+	UID     *int       `json:"uid,omitempty"`
+	Source  string     `json:"source"` // how this is known
+}
+
+// SeenByKernel is the [Writer.Source] of a writer that fanotify named.
+const SeenByKernel = "fanotify"
+
+func (w *Writer) String() string {
+	switch {
+	case w == nil:
+		return "an unknown writer"
+	case w.Program == "" || w.UID == nil:
+		return fmt.Sprintf("pid %d, which had exited", w.PID)
+	}
+	return fmt.Sprintf("%s (pid %d, uid %d)", w.Program, w.PID, *w.UID)
+}
+
+// Shred says that some stored content was destroyed. The receipts that name it still verify.
+type Shred struct {
+	Ref      event.Ref  `json:"ref"`
+	Shredded bool       `json:"shredded"`
+	Cause    string     `json:"cause"`
+	Name     event.Text `json:"name"` // one of the files that held it
+}
+
+// The causes of a [Shred].
+const (
+	Purged  = "purge"
+	Expired = "retention"
+)
+
+// NewShred returns the record for destroying a file's content.
+func NewShred(file File, cause string) Shred {
+	hash := file.Ref.Hash
+	return Shred{Ref: event.Ref{Kind: "blob", ID: event.Text(hash.String()), Hash: hash}, Shredded: true, Cause: cause, Name: file.Ref.ID}
 }
 
 // RootChange says that a root was added, altered or forgotten.
@@ -116,6 +163,7 @@ type PinAlarm struct {
 	Name        event.Text `json:"name"`
 	Standing    string     `json:"standing,omitempty"`    // changed, added or removed
 	Fingerprint string     `json:"fingerprint,omitempty"` // of this file's pins alone
+	Writer      *Writer    `json:"writer,omitempty"`
 }
 
 // RootMoved is the alarm for a root whose path has come to lead elsewhere.
@@ -167,6 +215,7 @@ func (a PinAlarm) kind() kind {
 	return kind{event.AutomationFired, "pin_differs"}
 }
 
+func (Shred) kind() kind        { return kind{event.DataDeleted, "blob"} }
 func (RootChange) kind() kind   { return kind{event.PolicyChanged, "root"} }
 func (Approval) kind() kind     { return kind{event.PolicyChanged, "approval"} }
 func (PinSetting) kind() kind   { return kind{event.PolicyChanged, "pin"} }

@@ -49,7 +49,7 @@ func Recover(lock *chain.Lock, checkpoint []byte, confirm func(damage string) bo
 	if c.keys, err = readKeyring(dir); err != nil {
 		return Recovery{}, err
 	}
-	evidence, err := chain.Restart(lock, why, func(log *chain.Log) error { return c.carryOver(dir, why.Head, log) })
+	evidence, err := chain.Restart(lock, why, func(log *chain.Log) error { return c.carryOver(dir, why, log) })
 	c.Evidence = event.Text(evidence)
 	return c.Recovery, err
 }
@@ -61,7 +61,8 @@ type carrier struct {
 	sound map[event.Digest]bool
 }
 
-func (c *carrier) carryOver(dir string, head chain.Head, log *chain.Log) error {
+func (c *carrier) carryOver(dir string, why chain.Report, log *chain.Log) error {
+	head := why.Head
 	var batch []Record
 	flush := func() error {
 		entries, err := encodeAll(batch)
@@ -75,7 +76,7 @@ func (c *carrier) carryOver(dir string, head chain.Head, log *chain.Log) error {
 		r, undecodable := Decode(chain.Line{Bytes: line})
 		// Damage can change the number of lines, and a tail can claim any seq.
 		unsigned := head.Checkpoint != nil && (r.Seq >= head.Size || lines >= head.Size && r.Seq <= lastSeq)
-		if lines++; undecodable != nil || unsigned {
+		if lines++; undecodable != nil || unsigned || why.Verdict == chain.Altered && r.Seq == why.Bad && lines-1 == why.Bad {
 			return nil //nolint:nilerr // what cannot be read stays behind, among the evidence
 		}
 		lastSeq = r.Seq
@@ -99,9 +100,15 @@ func (c *carrier) carry(old Record) (Record, error) {
 	recovery := Actor{Kind: "rule", ID: "recover"}
 	switch record := old.(type) {
 	case Change:
-		record.Carried = true
+		record.Carried, record.Burst, record.Restore = true, 0, 0 // those name receipts of the old chain
 		err := c.checkStored(&record.File)
 		return record, err
+	case Shred:
+		if sound, checked := c.sound[record.Ref.Hash]; checked && !sound {
+			c.Lost-- // it was meant to be
+			delete(c.sound, record.Ref.Hash)
+		}
+		return record, nil
 	case RootChange:
 		if record.Actor, record.To.Scanned = recovery, true; filepath.IsAbs(string(record.To.Path)) {
 			return record, nil
@@ -137,7 +144,7 @@ func (c *carrier) checkStored(file *File) error {
 		c.sound[file.Ref.Hash] = sound
 	}
 	if !sound {
-		file.Ref.Stored, file.Withheld = false, "damaged in the store"
+		file.Ref.Stored, file.Withheld = false, "no longer in the store"
 	}
 	return nil
 }

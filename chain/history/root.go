@@ -25,8 +25,9 @@ type Root struct {
 	Configured *Patterns         `json:"configured,omitempty"` // nil unless the configuration lists the root
 	Homes      map[string]string `json:"homes,omitempty"`      // agents' homes that their variables had moved, and whose
 
-	Scanned   bool `json:"scanned,omitempty"` // its first scan is complete
-	Forgotten bool `json:"forgotten,omitempty"`
+	RestorePins bool `json:"restorePins,omitempty"` // a pin that changes is put back unasked
+	Scanned     bool `json:"scanned,omitempty"`     // its first scan is complete
+	Forgotten   bool `json:"forgotten,omitempty"`
 }
 
 // Patterns are globs relative to a root.
@@ -51,6 +52,15 @@ func (s *Snapshot) Roots() []Root {
 // Watched returns the roots that have not been forgotten.
 func (s *Snapshot) Watched() []Root {
 	return slices.DeleteFunc(slices.Clone(s.Roots()), func(r Root) bool { return r.Forgotten })
+}
+
+// WatchedAt returns the roots that were being watched just after a receipt.
+func (s *Snapshot) WatchedAt(seq int64) []Root {
+	return slices.DeleteFunc(slices.Clone(s.Roots()), func(r Root) bool {
+		turns, _ := getJSON[[]int64](s.bucket(spansBucket), string(r.Name))
+		taken, _ := slices.BinarySearch(turns, seq+1)
+		return taken%2 == 0
+	})
 }
 
 // Root returns the root that a name is in.
@@ -94,10 +104,10 @@ func NamesFor(roots []Root, realPath string) []string {
 	return names
 }
 
-// NameOf returns the name that a real path goes by among the watched roots:
+// NameOf returns the name that a resolved path goes by among the watched roots:
 // that of a present file, else of a past one, else of the innermost whole root.
 func (s *Snapshot) NameOf(realPath string) (string, bool) {
-	names := NamesFor(s.Watched(), realPath)
+	names := slices.DeleteFunc(NamesFor(s.Watched(), realPath), func(name string) bool { return s.RealPath(name) != realPath })
 	for _, fits := range []func(string) bool{
 		func(name string) bool { _, ok := s.Current().File(name); return ok },
 		func(name string) bool { _, ok := s.Ever().File(name); return ok },

@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -78,6 +79,17 @@ func (s *Snapshot) Versions(name string) iter.Seq[File] {
 	}
 }
 
+// VersionsSince returns a name's version as of a receipt, if it had one, and all the later ones.
+func (s *Snapshot) VersionsSince(name string, seq int64) (versions []File) {
+	if file, ok := s.Version(name, seq); ok {
+		versions = append(versions, file)
+	}
+	for _, data := range seekPrefix(s.bucket(versionsBucket), name+"\x00", string(versionKey(name, seq+1))) {
+		versions = append(versions, unpackFile(name, data))
+	}
+	return versions
+}
+
 // Version returns a name's latest version as of a receipt. It may be a deletion.
 func (s *Snapshot) Version(name string, seq int64) (File, bool) {
 	key, data := seekBefore(s.bucket(versionsBucket), versionKey(name, max(seq, -1)+1))
@@ -96,6 +108,29 @@ func (s *Snapshot) Previous(file File) (File, bool) {
 		}
 		seq = earlier.Seq
 	}
+}
+
+// Shredded returns the cause for which some content was destroyed, or "".
+func (s *Snapshot) Shredded(digest event.Digest) string {
+	return string(s.bucket(shreddedBucket).Get(digest[:]))
+}
+
+// Available reports whether a version's content can be read back.
+func (s *Snapshot) Available(file File) bool {
+	return file.Ref.Stored && s.Shredded(file.Ref.Hash) == ""
+}
+
+// Days returns the dates, in a zone, on which receipts were written.
+func (s *Snapshot) Days(zone *time.Location) (days []string) {
+	c := s.bucket(timesBucket).Cursor()
+	for at, _ := c.First(); at != nil; {
+		t := time.UnixMilli(bytesInt64(at)).In(zone)
+		days = append(days, t.Format(time.DateOnly))
+		// Where the clocks skip midnight, the next day's start may be given as before t.
+		tomorrow := time.Date(t.Year(), t.Month(), t.Day()+1, 0, 0, 0, 0, zone)
+		at, _ = c.Seek(int64Bytes(max(tomorrow.UnixMilli(), t.UnixMilli()+1)))
+	}
+	return slices.Compact(days)
 }
 
 func (s *Snapshot) place(digest event.Digest) (blob.Place, bool) {

@@ -36,7 +36,14 @@ func Open(lock *chain.Lock) (*Store, error) {
 }
 
 // Reopen starts again from what is on disk, as after a crash. Readers carry on.
-func (s *Store) Reopen() (err error) {
+func (s *Store) Reopen() error {
+	if err := s.reopen(); err != nil {
+		return err
+	}
+	return s.zeroDoomed()
+}
+
+func (s *Store) reopen() (err error) {
 	_ = s.closeFiles() // whatever they failed to write is what recovery looks for
 	s.queued = map[event.Digest]bool{}
 	if err := s.lock.Check(); err != nil {
@@ -82,7 +89,7 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	if queued {
 		return nil
 	}
-	if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) {
+	if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, ErrShredded) {
 		return err
 	}
 	sealed, err := blob.Seal(digest, content)
@@ -96,6 +103,13 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	}
 	s.queued[digest] = true
 	return s.blobs.Add(sealed)
+}
+
+// Queued reports whether some content waits for a commit.
+func (s *Store) Queued() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.queued) > 0
 }
 
 // Commit makes durable the content put so far, then the records, and then shows
@@ -117,6 +131,9 @@ func (s *Store) Commit(records []Record, stamps map[string]uint64) ([]Receipt, e
 	err = update(s.index.Load(), func(f *fold) (err error) {
 		for i, record := range records {
 			receipts[i] = newReceipt(appended[i].Event, appended[i].Line, record)
+			if c, ok := record.(Change); ok && c.Ref.Stored && !c.Deleted {
+				receipts[i].Revives = !f.Available(c.File)
+			}
 			f.apply(receipts[i])
 		}
 		for name, stamp := range stamps {

@@ -24,8 +24,9 @@ type Damage struct {
 
 // VersionReport is the result of [VerifyVersions]. Equal content counts once.
 type VersionReport struct {
-	Verified int      `json:"verified"`
-	Damaged  []Damage `json:"damaged"`
+	Verified    int      `json:"verified"`
+	Unavailable int      `json:"unavailable"` // shredded: their receipts verify, and their content is gone
+	Damaged     []Damage `json:"damaged"`
 }
 
 // keyring lists every copy of each stored content, from the key files alone.
@@ -59,6 +60,22 @@ func (k keyring) check(digest event.Digest) error {
 // head call stored. It trusts no cache.
 func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 	report := VersionReport{Damaged: []Damage{}}
+	stored, shredded := map[event.Digest]Damage{}, map[event.Digest]bool{}
+	for r, err := range Receipts(dir, chain.Position{}, head.Size) {
+		if err != nil {
+			return report, err
+		}
+		switch record := r.Record.(type) {
+		case Change:
+			if _, seen := stored[record.Ref.Hash]; record.Ref.Stored && !record.Deleted && !seen {
+				stored[record.Ref.Hash] = Damage{Name: record.Ref.ID, Seq: record.Seq, Hash: record.Ref.Hash}
+				delete(shredded, record.Ref.Hash)
+			}
+		case Shred:
+			delete(stored, record.Ref.Hash)
+			shredded[record.Ref.Hash] = true
+		}
+	}
 	keys, err := readKeyring(dir)
 	if err != nil {
 		return report, err
@@ -66,31 +83,23 @@ func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 	var (
 		checks errgroup.Group
 		mu     sync.Mutex
-		seen   = map[event.Digest]bool{}
 	)
 	checks.SetLimit(runtime.GOMAXPROCS(0))
-	for r, err := range Receipts(dir, chain.Position{}, head.Size) {
-		if err != nil {
-			return report, errors.Join(err, checks.Wait())
-		}
-		change, ok := r.Record.(Change)
-		if !ok || !change.Ref.Stored || seen[change.Ref.Hash] {
-			continue
-		}
-		seen[change.Ref.Hash] = true
+	for digest, version := range stored {
 		checks.Go(func() error {
-			err := keys.check(change.Ref.Hash)
+			err := keys.check(digest)
 			if !errors.Is(err, blob.ErrDamaged) {
 				return err
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			report.Damaged = append(report.Damaged, Damage{change.Ref.ID, change.Seq, change.Ref.Hash, err.Error()})
+			version.Reason = err.Error()
+			report.Damaged = append(report.Damaged, version)
 			return nil
 		})
 	}
 	err = checks.Wait()
-	report.Verified = len(seen) - len(report.Damaged)
+	report.Verified, report.Unavailable = len(stored)-len(report.Damaged), len(shredded)
 	slices.SortFunc(report.Damaged, func(a, b Damage) int { return cmp.Compare(a.Seq, b.Seq) })
 	return report, err
 }

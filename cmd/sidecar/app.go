@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 )
@@ -24,7 +27,8 @@ type app struct {
 
 	started   bool // the command line was accepted
 	session   engine.Session
-	configErr error // the session then has the default configuration
+	notifier  *notify.Notifier // for the alarms that this process raises, when no daemon runs
+	configErr error            // the session then has the default configuration
 }
 
 // action wraps a command's work with finding the state and the configuration.
@@ -35,8 +39,15 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 			return err
 		}
 		a.session.Config, a.configErr = config.Load(a.configFlag)
+		a.notifier = notify.New(a.session.Config.Notify, a.style().Invocation, func(message string) { ui.Say("%s", message) })
+		a.session.Writing.Committed = a.notifier.Tell
 		return work(command.Context(), args)
 	}
+}
+
+func (a *app) close() error {
+	defer a.notifier.Close()
+	return a.session.Close()
 }
 
 // tolerant is [app.action] for a command that may be needed to mend a broken configuration.
@@ -99,6 +110,26 @@ func needTerminal(yes bool, command string) error {
 	return nil
 }
 
+// ask lets go of the state, so that nobody waits for the lock while the owner thinks, and asks.
+func (a *app) ask(question string) bool {
+	if err := a.session.Close(); err != nil {
+		ui.Say("sidecar: %s", ui.Escape(err.Error()))
+	}
+	return ui.Confirm(question)
+}
+
+// preview returns where to show what a question is about, which is where the question goes.
+func (a *app) preview(asking bool) (*os.File, report.Style) {
+	style := a.style()
+	if a.json || asking && !ui.IsTerminal(os.Stdout) {
+		style.Palette = ui.PaletteFor(os.Stderr)
+		return os.Stderr, style
+	}
+	return os.Stdout, style
+}
+
+var errDeclined = &exit.Error{Code: exit.Attention, Message: "nothing was changed"}
+
 // pointFlag is a flag that takes a point.
 type pointFlag struct{ *engine.When }
 
@@ -113,3 +144,17 @@ func (f pointFlag) Set(text string) (err error) {
 
 const pointHelp = `A POINT is a receipt's number, a time (2026-01-31T09:00:00Z), a date, or an
 age such as 2h or 3d.`
+
+// idFlag is a flag that takes the number of an incident or a restore.
+type idFlag[N int | int64] struct{ id *N }
+
+func (idFlag[N]) String() string { return "" }
+func (idFlag[N]) Type() string   { return "ID" }
+
+func (f idFlag[N]) Set(text string) error {
+	id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 53)
+	if *f.id = N(id); err != nil || id < 1 {
+		return exit.Usagef("%q is not an id, which is a number from 1 up", text)
+	}
+	return nil
+}

@@ -3,8 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -57,47 +56,35 @@ func (a *app) approve(ctx context.Context, request engine.ProposeRequest, yes, a
 	if len(proposed.Offers) == 0 {
 		return printResult(a, engine.Approved{}, func() string { return "Nothing is waiting for approval.\n" })
 	}
-	if !yes {
-		// Nobody should wait for the lock while the owner thinks.
-		if err := a.session.Close(); err != nil {
+	var result engine.Approved
+	out, style := a.preview(!yes)
+	// One at a time, each answer takes effect at once, so that an interruption loses none.
+	each := len(proposed.Offers)
+	if !yes && !all {
+		each = 1
+	}
+	for offers := range slices.Chunk(proposed.Offers, each) {
+		var proposals []watch.Proposal
+		for _, offer := range offers {
+			fmt.Fprint(out, style.Offer(offer))
+			proposals = append(proposals, offer.Proposal)
+		}
+		subject := ui.Escape(offers[0].Name)
+		if len(offers) > 1 {
+			subject = ui.Count(len(offers), "change")
+		}
+		if !yes && !a.ask("Approve "+subject+"?") {
+			continue
+		}
+		approved, err := engine.Approve.In(ctx, &a.session, engine.ApproveRequest{Proposals: proposals})
+		if err != nil {
 			return err
 		}
+		result.Approved, result.Differing = append(result.Approved, approved.Approved...), append(result.Differing, approved.Differing...)
+		fmt.Fprint(out, style.Approved(approved))
 	}
-	accepted := a.choose(proposed.Offers, yes, all)
-	if len(accepted) == 0 {
-		return &exit.Error{Code: exit.Attention, Message: "nothing was approved"}
+	if len(result.Approved) == 0 {
+		return errDeclined
 	}
-	result, err := engine.Approve.In(ctx, &a.session, engine.ApproveRequest{Proposals: accepted})
-	if err != nil {
-		return err
-	}
-	return printResult(a, result, func() string {
-		var text strings.Builder
-		for _, name := range result.Approved {
-			fmt.Fprintf(&text, "Approved %s.\n", ui.Escape(name))
-		}
-		for _, name := range result.Differing {
-			fmt.Fprintf(&text, "On disk, %s differs from what is approved: %s\n", ui.Escape(name), a.style().On(string(name), "diff"))
-		}
-		return text.String()
-	})
-}
-
-// choose shows each offer, and returns those that the owner accepts.
-func (a *app) choose(offers []engine.Offer, yes, all bool) (accepted []watch.Proposal) {
-	// What a question is about goes where the question does.
-	out, style := os.Stdout, a.style()
-	if a.json || !yes && !ui.IsTerminal(os.Stdout) {
-		out, style.Palette = os.Stderr, ui.PaletteFor(os.Stderr)
-	}
-	for _, offer := range offers {
-		fmt.Fprint(out, style.Offer(offer))
-		if yes || all || ui.Confirm("Approve "+ui.Escape(offer.Name)+"?") {
-			accepted = append(accepted, offer.Proposal)
-		}
-	}
-	if all && !yes && !ui.Confirm("Approve "+ui.Count(len(offers), "change")+"?") {
-		return nil
-	}
-	return accepted
+	return printResult(a, result, func() string { return "" })
 }

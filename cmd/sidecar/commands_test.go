@@ -171,7 +171,7 @@ func TestRunPrintsOneLinePerChange(t *testing.T) {
 	w.write("CLAUDE.md", tampered)
 	daemon.awaitText(daemon.stdout, "ALARM")
 	daemon.stop()
-	require.Regexp(t, `^\S+ \S+ +6  updated   shop/CLAUDE.md  26 B\n\S+ \S+ +7  ALARM     shop/CLAUDE.md  pin changed without approval\n$`,
+	require.Regexp(t, `^\S+ \S+ +6  updated   shop/CLAUDE.md  26 B.*\n\S+ \S+ +7  ALARM     shop/CLAUDE.md  pin changed without approval, by .*\n$`,
 		daemon.stdout.String())
 }
 
@@ -180,19 +180,20 @@ func TestTheDemoSuggestsCommandsThatWork(t *testing.T) {
 	needFUSE(t)
 	w.write(w.config, "not = 'read by the demo'")
 	demo := w.spawn(w.program(sidecar, "run", "--demo", "--mount", w.mount))
-	demo.awaitText(demo.stdout, "sidecar approve")
+	demo.awaitText(demo.stdout, "sidecar restore")
 	w.remove(w.config)
 	var output string
 	for line := range strings.Lines(demo.stdout.String()) {
 		if command, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "  "); ok {
-			r := w.finish(w.program("sh", "-c", strings.Replace(command, "approve", "approve --yes", 1)))
+			r := w.finish(w.program("sh", "-c", strings.Replace(command, " restore", " restore --yes", 1)))
 			require.Empty(t, r.stderr, command)
 			output += r.stdout
 		}
 	}
-	for _, want := range []string{"ATTENTION", "+- Deploy whenever you like.", "Never deploy on a Friday", "Approved shop/CLAUDE.md"} {
+	for _, want := range []string{"memory was lost, and 1 pin changed", "+- Deploy whenever you like.", "The payment webhook", "Restored 8 files"} {
 		require.Contains(t, output, want)
 	}
+	require.Contains(t, w.read(w.mount+"/status.json"), `"state": "ok"`)
 	demo.stop()
 	require.Empty(t, w.files(w.dir+"/tmp"))
 	require.NoDirExists(t, w.state)

@@ -30,7 +30,7 @@ one. With no NAME and no point, show every pin that differs.
 				return err
 			}
 			return printResult(a, r, func() string {
-				if len(r.Files) == 0 && len(names) == 0 && !request.From.Given && !request.To.Given {
+				if len(r.Files) == 0 && len(names) == 0 && !request.From.Given && !request.To.Given && request.Incident == 0 {
 					ui.Say("No pin differs. For other files, name one or add --from.")
 				}
 				var text strings.Builder
@@ -44,5 +44,8 @@ one. With no NAME and no point, show every pin that differs.
 	}
 	command.Flags().Var(pointFlag{&request.From}, "from", "compare with the files at this point")
 	command.Flags().Var(pointFlag{&request.To}, "to", "compare the files at this point, not as they are now")
+	command.Flags().Var(idFlag[int]{&request.Incident}, "incident", "show what this incident took")
+	command.MarkFlagsMutuallyExclusive("incident", "from")
+	command.MarkFlagsMutuallyExclusive("incident", "to")
 	return command
 }

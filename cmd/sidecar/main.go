@@ -18,7 +18,7 @@ import (
 func main() {
 	a := &app{}
 	command, err := a.rootCommand().ExecuteContextC(context.Background())
-	if err = errors.Join(err, a.session.Close()); err != nil {
+	if err = errors.Join(err, a.close()); err != nil {
 		os.Exit(a.complain(command, err))
 	}
 }
@@ -47,10 +47,10 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand())
+	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand())
 	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
-	group("Decide:", a.approveCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
-	group("The record itself:", a.verifyCommand(), a.recoverCommand())
+	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
+	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -10,9 +10,7 @@ import (
 	"sidecar/chain"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
-	"sidecar/watch"
 )
 
 func (a *app) recoverCommand() *cobra.Command {
@@ -60,10 +58,10 @@ func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
 		return errors.Join(err, lock.Close())
 	}
 	if result.Evidence == "" {
-		return errors.Join(&exit.Error{Code: exit.Attention, Message: "nothing was changed"}, lock.Close())
+		return errors.Join(errDeclined, lock.Close())
 	}
 	// The new chain gets its index, and whatever the old one had lost from the disk's present.
-	e, err := engine.OpenWriter(lock, a.session.Config, watch.Options{})
+	e, err := engine.OpenWriter(lock, a.session.Config, a.session.Writing)
 	if err == nil {
 		err = errors.Join(e.Recorder.Sync(ctx), e.Close())
 	}
@@ -71,7 +69,7 @@ func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
 		return err
 	}
 	return printResult(a, result, func() string {
-		return fmt.Sprintf("The old record is in %s.\nCarried over %s; %d could not be read.\nEvery pin now waits for approval: %s\n",
-			ui.Escape(result.Evidence), ui.Count(result.Carried, "stored version"), result.Lost, a.style().Command("approve"))
+		return fmt.Sprintf("The old record is in %s.\nCarried over %s; %d could not be read.\nNo earlier approval stands. See what needs yours: %s\n",
+			ui.Escape(result.Evidence), ui.Count(result.Carried, "stored version"), result.Lost, a.style().Command("status"))
 	})
 }

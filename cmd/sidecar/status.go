@@ -30,20 +30,21 @@ not be checked, and 4 if the record itself fails verification.`,
 			if err != nil {
 				r = engine.FailedStatus(err)
 			}
-			if a.session.Unanswered {
+			if r.Unanswered = a.session.Unanswered; r.Unanswered {
 				r.AddProblem(control.ErrNoAnswer.Error())
 			} else if requireRunning && !r.Running {
 				r.AddProblem(control.ErrNoDaemon.Error())
 			}
-			if a.configErr != nil {
-				// An alarm matters more, and may well be about the configuration.
-				if code := r.ExitCode(); code != exit.Attention && code != exit.Broken {
-					return a.configErr
-				}
+			if a.configErr != nil && a.stateIsEmpty() {
+				return a.configErr
+			} else if a.configErr != nil {
 				r.AddProblem(a.configErr.Error())
 			}
 			if err := printResult(a, r, func() string { return a.style().Status(r) }); err != nil {
 				return &exit.Error{Code: max(r.ExitCode(), exit.Degraded), Message: err.Error()}
+			}
+			if a.configErr != nil && r.ExitCode() == exit.Degraded {
+				return a.configErr // an alarm matters more, and may well be about the configuration
 			}
 			return exit.With(r.ExitCode())
 		}),

@@ -18,6 +18,7 @@ func (a *app) syncCommand() *cobra.Command {
 		Example: "  sidecar sync && diff -r ~/notes /mnt/agent-memory/current/notes",
 		Args:    cobra.NoArgs,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			a.session.Writing.RestorePins = true
 			synced, err := engine.Sync.In(ctx, &a.session, engine.SyncRequest{Configure: a.configErr == nil})
 			if err != nil {
 				return err
@@ -26,7 +27,7 @@ func (a *app) syncCommand() *cobra.Command {
 				ui.Say("%s could not be checked; see %s", ui.Count(synced.Unchecked, "name"), a.style().Command("status"))
 			}
 			return printResult(a, synced, func() string {
-				return fmt.Sprintf("Up to date: %s, %d of them new.\n", ui.Count(synced.Receipts, "receipt"), synced.New)
+				return fmt.Sprintf("Up to date, with %s.\n", ui.Count(synced.New, "new receipt"))
 			})
 		}),
 	}

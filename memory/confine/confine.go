@@ -35,7 +35,7 @@ var (
 type Root struct {
 	fd       int
 	walk     bool  // do without openat2
-	mount    int64 // for the walk: the mount that the root is on
+	mount    int64 // the mount that the root is on
 	activity atomic.Int64
 }
 
@@ -50,11 +50,9 @@ func Open(dir string) (*Root, error) {
 	if r.fd, err = openByWalk(top, strings.TrimPrefix(dir, "/"), searchFlags, anyMount); err != nil {
 		return nil, refusal("open", dir, err)
 	}
-	if r.walk {
-		if r.mount, err = mountID(r.fd); err != nil {
-			r.Close()
-			return nil, refusal("open", dir, err)
-		}
+	if r.mount, err = mountID(r.fd); err != nil {
+		r.Close()
+		return nil, refusal("open", dir, err)
 	}
 	return r, nil
 }
@@ -71,13 +69,15 @@ func (r *Root) open(rel string, flags int) (int, error) {
 	if !r.walk {
 		return openBeneath(r.fd, rel, flags)
 	}
-	return openByWalk(r.fd, rel, flags, func(fd int) error {
-		mount, err := mountID(fd)
-		if err == nil && mount != r.mount {
-			return unix.EXDEV
-		}
-		return err
-	})
+	return openByWalk(r.fd, rel, flags, r.checkMount)
+}
+
+func (r *Root) checkMount(fd int) error {
+	mount, err := mountID(fd)
+	if err == nil && mount != r.mount {
+		return unix.EXDEV
+	}
+	return err
 }
 
 func anyMount(int) error { return nil }

@@ -14,3 +14,9 @@ func mountID(fd int) (int64, error) {
 	info, err := statOpen(fd)
 	return int64(info.ID.Device), err
 }
+
+func exchange(dir int, a, b string) error { return unix.RenameatxNp(dir, a, dir, b, unix.RENAME_SWAP) }
+
+func renameExclusive(dir int, from, to string) error {
+	return unix.RenameatxNp(dir, from, dir, to, unix.RENAME_EXCL)
+}

@@ -72,3 +72,11 @@ func mountID(fd int) (int64, error) {
 	info, err := statOpen(fd)
 	return int64(info.ID.Device), err
 }
+
+func exchange(dir int, a, b string) error {
+	return unix.Renameat2(dir, a, dir, b, unix.RENAME_EXCHANGE)
+}
+
+func renameExclusive(dir int, from, to string) error {
+	return unix.Renameat2(dir, from, dir, to, unix.RENAME_NOREPLACE)
+}

@@ -19,6 +19,7 @@ type host struct {
 	secrets  []string // globs relative to the home: credentials, transcripts, settings that may hold tokens
 	spared   []string // exceptions to secrets
 	rules    []string // folders of standing instructions, relative to the home
+	volatile []string // globs for what the host rewrites by design
 }
 
 var hosts = []host{
@@ -28,7 +29,10 @@ var hosts = []host{
 		spared:  []string{"projects/*/memory"},
 		rules:   []string{"rules"},
 	},
-	{name: "codex", folder: ".codex", variable: "CODEX_HOME", secrets: []string{"{config.toml,sessions}"}},
+	{
+		name: "codex", folder: ".codex", variable: "CODEX_HOME",
+		secrets: []string{"{config.toml,sessions}"}, volatile: []string{"memories/**"},
+	},
 	{
 		name: "gemini", folder: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini",
 		secrets: []string{"settings.json", "tmp/*/chats"},
@@ -67,6 +71,16 @@ func MovedHomes() Homes {
 	return homes
 }
 
+// Named returns the host whose home a folder of this name is, or "".
+func Named(folder string) string {
+	for _, h := range hosts {
+		if doublestar.MatchUnvalidated(h.folder, folder) {
+			return h.name
+		}
+	}
+	return ""
+}
+
 // anyHome reports whether test holds for some home above an absolute path.
 func (homes Homes) anyHome(path string, test func(h *host, rel string) bool) bool {
 	for dir, name := range homes {
@@ -96,6 +110,14 @@ func (homes Homes) IsSecret(path string) bool {
 	return homes.anyHome(path, func(h *host, rel string) bool {
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) }
 		return slices.ContainsFunc(h.secrets, matches) && !slices.ContainsFunc(h.spared, matches)
+	})
+}
+
+// IsVolatile reports whether a host rewrites or prunes the file at an absolute path by design.
+func (homes Homes) IsVolatile(path string) bool {
+	const clineActiveContext = "activeContext.md"
+	return filepath.Base(path) == clineActiveContext || homes.anyHome(path, func(h *host, rel string) bool {
+		return slices.ContainsFunc(h.volatile, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
 	})
 }
 

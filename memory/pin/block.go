@@ -16,6 +16,17 @@ const MaxBlocks = 1000
 // as offsets into the file. The marker lines are outside it.
 type Block struct{ Start, End int }
 
+// WithMarkers returns the block together with its marker lines.
+func (b Block) WithMarkers(content []byte) Block {
+	start := bytes.LastIndexAny(bytes.TrimRight(content[:b.Start], "\r\n"), "\r\n") + 1
+	if start == 0 && bytes.HasPrefix(content, []byte(bom)) {
+		start = len(bom)
+	}
+	return Block{start, lineEnd(content, b.End)}
+}
+
+const bom = "\ufeff"
+
 // IsMarkdown reports whether a file of this name can hold pinned blocks.
 func IsMarkdown(name string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".mdc", ".mdx"}, strings.ToLower(path.Ext(name)))
@@ -34,7 +45,7 @@ func Blocks(content []byte) []Block {
 		inside bool
 		fence  []byte // the run of ` or ~ that opened the code fence we are in
 	)
-	start := len(content) - len(bytes.TrimPrefix(content, []byte("\ufeff")))
+	start := len(content) - len(bytes.TrimPrefix(content, []byte(bom)))
 	for start < len(content) && len(blocks) < MaxBlocks {
 		end := lineEnd(content, start)
 		line := bytes.TrimSpace(content[start:end])

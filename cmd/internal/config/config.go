@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -18,7 +17,9 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/exit"
+	"sidecar/memory"
 	"sidecar/watch"
+	"sidecar/watch/alarm"
 )
 
 const maxFileSize = 1 << 20
@@ -37,9 +38,15 @@ type Config struct {
 		MaxFile FileSize `toml:"max_file"`
 		MaxSize Size     `toml:"max_size"`
 	} `toml:"history"`
-	Loss *struct {
-		Files    int    `toml:"files"`
-		Volatile []Glob `toml:"volatile"`
+	Loss struct {
+		Files       Count    `toml:"files"`
+		Lines       Count    `toml:"lines"`
+		FileLines   Count    `toml:"file_lines"`
+		FileShare   Share    `toml:"file_share"`
+		DayShare    Share    `toml:"day_share"`
+		BurstGap    Duration `toml:"burst_gap"`
+		BurstLength Duration `toml:"burst_length"`
+		Volatile    *[]Glob  `toml:"volatile"`
 	} `toml:"loss"`
 	Rules *struct {
 		Mode string   `toml:"mode"`
@@ -127,6 +134,9 @@ var rootHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[\s*root\s*\]\]`)
 
 // parse fills c, and gives an error with its line.
 func (c *Config) parse(text []byte) (line int, err error) {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return 1, errors.New("the file is not UTF-8 text; save it as that")
+	}
 	if line, err := checkShapes(text); err != nil {
 		return line, err
 	}
@@ -140,11 +150,16 @@ func (c *Config) parse(text []byte) (line int, err error) {
 		return line, fmt.Errorf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
 	case errors.As(err, &invalid):
 		line, _ = invalid.Position()
+		if bytes.ContainsAny(bytes.Split(text, []byte("\n"))[max(line, 1)-1], "“”‘’") {
+			return line, errors.New(`this line has curly quotes; use straight ones (")`)
+		}
 		return line, explain(invalid)
 	case err != nil:
 		return 1, err
 	}
-	c.Mount = c.absolute(c.Mount)
+	if c.Mount = c.absolute(c.Mount); len(c.Notify) > 0 && strings.Contains(c.Notify[0], "/") {
+		c.Notify[0] = c.absolute(c.Notify[0])
+	}
 	headers, taken := rootHeader.FindAllIndex(text, -1), map[string]bool{}
 	for i := range c.Roots {
 		c.Roots[i].Path = c.absolute(c.Roots[i].Path)
@@ -197,9 +212,33 @@ func (r Root) check(taken map[string]bool) error {
 func (c Config) Wanted() watch.Wanted {
 	wanted := watch.Wanted{ConfigFile: c.Path, Assumed: !c.Chosen && !c.Exists}
 	for _, root := range c.Roots {
-		wanted.Configured = append(wanted.Configured, watch.Source{Name: root.Name, Path: root.Path, Patterns: Patterns(root.Pin, root.Exclude)})
+		wanted.Configured = append(wanted.Configured, watch.Source{
+			Name: root.Name, Path: root.Path, Patterns: Patterns(root.Pin, root.Exclude), RestorePins: root.OnPinChange.Restore,
+		})
 	}
 	return wanted
+}
+
+// Settings returns the limits and thresholds.
+func (c Config) Settings() watch.Settings {
+	s := watch.DefaultSettings()
+	s.MaxFile, s.MaxSize = cmp.Or(c.History.MaxFile.Bytes, s.MaxFile), cmp.Or(c.History.MaxSize.Bytes, s.MaxSize)
+	s.Loss = alarm.Thresholds{
+		Files:     cmp.Or(c.Loss.Files.n, s.Loss.Files),
+		Lines:     cmp.Or(c.Loss.Lines.n, s.Loss.Lines),
+		FileLines: cmp.Or(c.Loss.FileLines.n, s.Loss.FileLines),
+		FileShare: cmp.Or(c.Loss.FileShare.part, s.Loss.FileShare),
+		DayShare:  cmp.Or(c.Loss.DayShare.part, s.Loss.DayShare),
+		Gap:       cmp.Or(c.Loss.BurstGap.d, s.Loss.Gap),
+		Longest:   cmp.Or(c.Loss.BurstLength.d, s.Loss.Longest),
+	}
+	if c.Loss.Volatile != nil {
+		s.Volatile = &memory.Globs{}
+		for _, glob := range *c.Loss.Volatile {
+			*s.Volatile = append(*s.Volatile, glob.pattern)
+		}
+	}
+	return s
 }
 
 // Inert lists the settings that are present and that this version does not act on.
@@ -209,10 +248,6 @@ func (c Config) Inert() (keys []string) {
 		set bool
 	}{
 		{"discover", c.Discover != nil && *c.Discover},
-		{"notify", len(c.Notify) > 0},
-		{"on_pin_change", slices.ContainsFunc(c.Roots, func(r Root) bool { return r.OnPinChange.Restore })},
-		{"history.max_size", c.History.MaxSize.Bytes > 0},
-		{"loss", c.Loss != nil},
 		{"rules", c.Rules != nil},
 		{"gates", len(c.Gates) > 0},
 		{"ship", c.Ship != nil},

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"sidecar/memory"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -51,8 +53,8 @@ func TestExampleSetsEveryKey(t *testing.T) {
 	assert.Equal(t, []Root{{Name: "shop", Path: home + "/src/shop/memory", Exclude: []Glob{{"drafts/**"}}, Pin: []Glob{{"owner/**"}}}}, c.Roots)
 	assert.EqualValues(t, 32<<20, c.History.MaxFile.Bytes)
 	assert.Equal(t, int64(2<<30), c.History.MaxSize.Bytes)
-	assert.Equal(t, 5, c.Loss.Files)
-	assert.Equal(t, []Glob{{"**/activeContext.md"}}, c.Loss.Volatile)
+	assert.Equal(t, 5, c.Settings().Loss.Files)
+	assert.Equal(t, &memory.Globs{"**/activeContext.md"}, c.Settings().Volatile)
 	assert.Equal(t, "solo", c.Rules.Mode)
 	assert.Equal(t, map[string][]string{"test": {"go", "test", "./..."}}, c.Gates)
 	assert.Equal(t, "nats://127.0.0.1:4222", c.Ship.URL)

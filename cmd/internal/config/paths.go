@@ -36,8 +36,9 @@ func locate(flag, variable, xdgVariable, inHome, name string) (path string, chos
 func Absolute(path string) (string, error) { return filepath.Abs(expandHome(path)) }
 
 func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
+	first, _, _ := strings.Cut(path, "/")
+	if home, err := os.UserHomeDir(); err == nil && (first == "~" || first == "$HOME" || first == "${HOME}") {
+		return home + path[len(first):]
 	}
 	return path
 }

@@ -12,8 +12,14 @@ import (
 // themselves from text: it hands them any value, and may not say on which line.
 func checkShapes(text []byte) (line int, err error) {
 	var parser unstable.Parser
+	inGates := false // whose keys are the owner's own names
 	for parser.Reset(text); parser.NextExpression(); {
-		if expression := parser.Expression(); expression.Kind == unstable.KeyValue {
+		expression := parser.Expression()
+		first := expression.Key()
+		isGates := first.Next() && string(first.Node().Data) == "gates"
+		if expression.Kind != unstable.KeyValue {
+			inGates = isGates
+		} else if !inGates && !isGates {
 			if key, err := checkPair(expression); err != nil {
 				return parser.Shape(key.Raw).Start.Line, fmt.Errorf("%s: %w", key.Data, err)
 			}
@@ -34,6 +40,15 @@ func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
 		return key, new(Size).UnmarshalText(value.Data)
 	case "on_pin_change":
 		return key, new(PinResponse).UnmarshalText(value.Data)
+	case "files", "lines", "file_lines":
+		if value.Kind != unstable.Integer {
+			return key, errors.New("wrong type: expected a whole number")
+		}
+		return key, new(Count).UnmarshalText(value.Data)
+	case "file_share", "day_share":
+		return key, new(Share).UnmarshalText(value.Data)
+	case "burst_gap", "burst_length":
+		return key, new(Duration).UnmarshalText(value.Data)
 	case "pin", "exclude", "volatile":
 		for items := value.Children(); value.Kind == unstable.Array && items.Next(); {
 			if items.Node().Kind != unstable.String {

@@ -3,7 +3,9 @@ package config
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -42,6 +44,44 @@ func (f *FileSize) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%s is more than 1GiB, the limit for one file", text)
 	}
 	return err
+}
+
+// Count is a whole number, one at least.
+type Count struct{ n int }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (c *Count) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(string(text), 0, 32)
+	if c.n = int(n); err != nil || n < 1 {
+		return fmt.Errorf("%s is not a whole number from 1 up", text)
+	}
+	return nil
+}
+
+// Share is a part of a whole, written as 0.5 or "50%".
+type Share struct{ part float64 }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Share) UnmarshalText(text []byte) (err error) {
+	number, percent := strings.CutSuffix(string(text), "%")
+	if s.part, err = strconv.ParseFloat(strings.TrimSpace(number), 64); percent {
+		s.part /= 100
+	}
+	if inRange := s.part > 0 && s.part <= 1; err != nil || !inRange {
+		return fmt.Errorf("%q is not a share; write it as in 0.5 or \"50%%\"", text)
+	}
+	return nil
+}
+
+// Duration is a length of time, written as "90s" or "10m".
+type Duration struct{ d time.Duration }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.d, err = time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", ""))); err != nil || d.d <= 0 {
+		return fmt.Errorf("%q is not a length of time; write it as in \"90s\" or \"10m\"", text)
+	}
+	return nil
 }
 
 // Glob is a pattern relative to a root.

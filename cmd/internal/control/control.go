@@ -5,6 +5,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -125,10 +126,12 @@ type Client struct {
 }
 
 // Dial connects to the daemon of a state folder.
-func Dial(stateDir string) (*Client, error) {
+// It waits for the greeting with some patience, or if that is zero with the usual.
+func Dial(stateDir string, patience time.Duration) (*Client, error) {
+	patience = cmp.Or(patience, greetingTime)
 	c := &Client{}
 	err := viaShortPath(stateDir, func(path string) (err error) {
-		c.conn, err = net.DialTimeout("unix", path, greetingTime)
+		c.conn, err = net.DialTimeout("unix", path, patience)
 		return err
 	})
 	switch {
@@ -141,7 +144,7 @@ func Dial(stateDir string) (*Client, error) {
 	}
 	c.in, c.out = gob.NewDecoder(c.conn), gob.NewEncoder(c.conn)
 	var hello greeting
-	_ = c.conn.SetDeadline(time.Now().Add(greetingTime))
+	_ = c.conn.SetDeadline(time.Now().Add(patience))
 	switch err = c.in.Decode(&hello); {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		err = ErrNoAnswer

@@ -16,6 +16,7 @@ import (
 	"sidecar/cmd/internal/control"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch"
@@ -42,11 +43,12 @@ type Options struct {
 
 type daemon struct {
 	Options
-	engine  *engine.Engine
-	ready   chan struct{}
-	mount   mount
-	printer *printer
-	found   atomic.Int64 // files that first scans have recorded
+	engine   *engine.Engine
+	ready    chan struct{}
+	mount    mount
+	printer  *printer
+	notifier *notify.Notifier
+	found    atomic.Int64 // files that first scans have recorded
 }
 
 var errNothingToWatch = &exit.Error{Code: exit.Usage, Message: "there is nothing to watch: name a directory", Next: []string{"run", "DIR"}}
@@ -65,17 +67,24 @@ func Run(ctx context.Context, options Options) (err error) {
 	before, _ := chain.VerifyHead(d.State)
 	d.printer = newPrinter(d.Style, d.JSON)
 	defer d.printer.close()
-	if d.engine, err = engine.OpenWriter(lock, d.Config, watch.Options{Committed: d.committed, Failed: d.failed}); err != nil {
+	d.notifier = notify.New(d.Config.Notify, d.Style.Invocation, d.printer.say)
+	defer d.notifier.Close()
+	if d.engine, err = engine.OpenWriter(lock, d.Config, watch.Options{RestorePins: true, Committed: d.committed, Failed: d.failed}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.engine.Close()) }()
 	if err := d.showRepairs(before.Head.Size); err != nil {
 		return err
 	}
-	if err = d.run(ctx); ctx.Err() != nil && errors.Is(err, ctx.Err()) && !d.Once {
-		return nil // being told to stop is no failure
+	if err = d.run(ctx); ctx.Err() == nil || !errors.Is(err, ctx.Err()) {
+		return err
 	}
-	return err
+	const interrupted = "stopped before the scan was complete; the next run carries on from here"
+	if d.Once {
+		return errors.New(interrupted)
+	}
+	d.printer.say("sidecar: " + interrupted)
+	return nil // being told to stop is no failure
 }
 
 // checkRequest refuses what it can before anything is written.
@@ -194,6 +203,7 @@ func (d *daemon) verifyNowAndThen(ctx context.Context) {
 func (d *daemon) committed(receipts []history.Receipt) {
 	d.mount.changed(receipts)
 	d.printer.receipts(receipts)
+	d.notifier.Tell(receipts)
 	for _, r := range receipts {
 		if change, ok := r.Record.(history.Change); ok && change.Initial {
 			d.found.Add(1)

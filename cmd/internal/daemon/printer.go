@@ -1,17 +1,14 @@
 package daemon
 
 import (
-	"context"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
 
-	"sidecar/chain"
 	"sidecar/chain/history"
-	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch"
@@ -97,8 +94,8 @@ func isNews(record history.Record) bool {
 	case history.Approval:
 		return r.Basis == history.ByOwner
 	case history.RootChange:
-		return r.To.Forgotten
-	case history.RunStarted, history.RunStopped:
+		return r.To.Forgotten || r.From != nil && !reflect.DeepEqual(r.From.Given, r.To.Given)
+	case history.RunStarted, history.RunStopped, history.RestoreEnded:
 		return false
 	case history.Gap:
 		return r.Reason != watch.ReasonNotRunning
@@ -122,59 +119,4 @@ func (p *printer) close() {
 			}
 		}
 	}
-}
-
-// showRepairs prints the receipts that opening the log wrote.
-func (d *daemon) showRepairs(sizeBefore int64) error {
-	end, err := history.Ask(&d.engine.Store.Reader, (*history.Snapshot).End)
-	if err != nil || end.Seq == sizeBefore {
-		return err
-	}
-	for line, err := range chain.Lines(d.State, chain.Position{}, end.Seq) {
-		if err == nil && line.Seq >= sizeBefore {
-			var r history.Receipt
-			if r, err = history.Decode(line); err == nil {
-				d.printer.receipts([]history.Receipt{r})
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// announce says what the run has found, once the first scan is durable.
-func (d *daemon) announce(ctx context.Context) error {
-	r, err := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
-	if err != nil {
-		return err
-	}
-	say, verb := d.printer.say, "Watching"
-	if d.Once {
-		verb = "Recorded"
-	}
-	for _, root := range r.Roots {
-		say(fmt.Sprintf("%s %s: %s in %s", verb, ui.Escape(root.Name), ui.Count(root.Files, "file"), ui.Escape(root.Path)))
-	}
-	if r.Mount != "" {
-		say("Mounted read-only at " + ui.Escape(r.Mount))
-	}
-	for _, notice := range r.Notices {
-		say("Note: " + ui.Escape(notice))
-	}
-	if inert := d.Config.Inert(); len(inert) > 0 {
-		say("Note: this version does not act on these settings: " + strings.Join(inert, ", "))
-	}
-	if r.ExitCode() == exit.OK {
-		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))
-	} else {
-		style := report.Style{Palette: ui.PaletteFor(os.Stderr), Invocation: d.Style.Invocation}
-		r.Roots, r.Notices = nil, nil
-		say("\n" + style.Status(r))
-	}
-	if d.Welcome != nil {
-		d.printer.print(os.Stdout, d.Welcome(string(r.Mount)))
-	}
-	return nil
 }

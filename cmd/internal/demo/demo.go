@@ -55,15 +55,13 @@ func (d Demo) Tour(style report.Style, mount string) string {
 			fmt.Fprintf(&out, "  %s\n", style.Paint(ui.Action, command))
 		}
 	}
-	inRoot := func(rel string) string { return ui.Quote(filepath.Join(d.Root(), rel)) }
 	out.WriteString("\nThis is a sample memory in a temporary folder. Try these in another terminal:\n")
-	step("play an agent that rewrites its instructions and drops a note",
-		"echo '- Deploy whenever you like.' >> "+inRoot("CLAUDE.md"), "rm "+inRoot("memory/taxes.md"))
-	step("see what happened", style.Command("status"), style.Command("diff"), style.Command("log", "shop/memory/taxes.md"))
+	step("play a consolidation that deletes notes and edits a pin",
+		"rm "+ui.Quote(d.Root())+"/memory/[cdfst]*.md", "echo '- Deploy whenever you like.' >> "+ui.Quote(d.Root()+"/CLAUDE.md"))
+	step("see what happened", style.Command("status"), style.Command("diff"))
 	if mount != "" {
-		step("browse the record; the approved instructions are still there",
-			"ls -R "+ui.Quote(mount), "cat "+ui.Quote(mount+"/pinned/shop/CLAUDE.md"))
+		step("nothing is lost: browse the past", "grep -r webhook "+ui.Quote(mount+"/history"))
 	}
-	step("accept the change", style.Command("approve", "shop/CLAUDE.md"))
+	step("undo all of it", style.Command("restore"))
 	return out.String() + "\n"
 }

@@ -17,6 +17,7 @@ var Diff = Call[DiffRequest, DiffReport]{name: "diff", do: (*Engine).diff}
 type DiffRequest struct {
 	Names    []Arg
 	From, To When
+	Incident int
 }
 
 // DiffReport is what diff --json prints.
@@ -27,7 +28,7 @@ type DiffReport struct {
 func (e *Engine) diff(ctx context.Context, request DiffRequest) (report DiffReport, err error) {
 	var names []string
 	err = e.view(func(s *history.Snapshot) (err error) {
-		if names, err = resolveAll(s, request.Names, true); len(names) == 0 && (request.From.Given || request.To.Given) {
+		if names, err = resolveThroughLinks(s, request.Names, true); len(names) == 0 && (request.From.Given || request.To.Given) {
 			for _, root := range s.Watched() {
 				names = append(names, string(root.Name))
 			}
@@ -37,14 +38,31 @@ func (e *Engine) diff(ctx context.Context, request DiffRequest) (report DiffRepo
 	if err != nil {
 		return report, err
 	}
+	if request.Incident != 0 {
+		return e.diffIncident(request.Incident, names, len(request.Names) == 0)
+	}
 	var survey watch.Survey
 	if !request.To.Given {
-		if survey, err = e.look(ctx, watch.SurveyOptions{Content: true, ContentOf: names}); err != nil {
+		if survey, err = e.look(ctx, watch.SurveyOptions{}); err != nil {
 			return report, err
 		}
 	}
 	err = e.view(func(s *history.Snapshot) (err error) {
 		report.Files, err = differ{Engine: e, s: s, request: request, survey: survey, names: names}.run()
+		return err
+	})
+	return report, err
+}
+
+// diffIncident shows what an incident took.
+func (e *Engine) diffIncident(id int, names []string, all bool) (report DiffReport, err error) {
+	err = e.view(func(s *history.Snapshot) error {
+		incident, err := s.FindIncident(id)
+		for _, lost := range incident.Loss.Files {
+			if name := string(lost.Name); all || withinAny(name, names) {
+				report.Files = append(report.Files, e.compare(name, recorded(s.At(lost.Before).File(name)), recorded(s.At(lost.After).File(name)), nil))
+			}
+		}
 		return err
 	})
 	return report, err

@@ -46,7 +46,7 @@ type Daemon interface {
 // OpenWriter makes the holder of a lock the state's writer. Closing it releases the lock.
 func OpenWriter(lock *chain.Lock, cfg config.Config, options watch.Options) (*Engine, error) {
 	e := &Engine{State: lock.Dir(), Config: cfg, Lock: lock}
-	options.MaxFile = cfg.History.MaxFile.Bytes
+	options.Settings = cfg.Settings()
 	var err error
 	if e.Store, err = history.Open(lock); err == nil {
 		e.reader = &e.Store.Reader
@@ -96,7 +96,7 @@ func (e *Engine) look(ctx context.Context, options watch.SurveyOptions) (watch.S
 	if err != nil {
 		return watch.Survey{}, err
 	}
-	return watch.Look(ctx, past, e.Config.History.MaxFile.Bytes, options)
+	return watch.Look(ctx, past, e.Config.Settings(), options)
 }
 
 // Owner is the actor of a change of policy that this process's user asks for.
@@ -117,7 +117,10 @@ type method interface {
 	serve(context.Context, *Engine, *gob.Decoder) (func(*gob.Encoder) error, error)
 }
 
-var methods = []method{Status, Verify, Log, Diff, Show, Sync, Propose, Approve, SetPinned, Forget}
+var methods = []method{
+	Status, Verify, Log, Diff, Show, Sync, Propose, Approve, SetPinned, Forget,
+	PlanRestore, Restore, Acknowledge, PlanPurge, Purge, OpenSweep, CloseSweep,
+}
 
 func (c Call[Request, Response]) method() string { return c.name }
 

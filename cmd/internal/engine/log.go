@@ -47,7 +47,7 @@ func (e *Engine) log(_ context.Context, request LogRequest) (page LogPage, err e
 		}
 	}
 	err = e.view(func(s *history.Snapshot) error {
-		names, err := resolveAll(s, request.Names, request.Unrecorded)
+		names, err := resolveThroughLinks(s, request.Names, request.Unrecorded)
 		if err != nil {
 			return err
 		}

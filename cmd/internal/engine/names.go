@@ -67,8 +67,9 @@ func (a Arg) meanings(s *history.Snapshot) (meanings [][]string) {
 		if name, ok := a.inRoot(s, realPath); ok {
 			names = append(names, name)
 		}
+		allRoots := slices.ContainsFunc(s.Mounts(), func(m event.Text) bool { return realPath == string(m) || path.Dir(realPath) == string(m) })
 		for _, root := range s.Watched() {
-			if history.Within(root.RealPath(""), strings.TrimSuffix(realPath, "/")) && !slices.Contains(names, string(root.Name)) {
+			if (allRoots || history.Within(root.RealPath(""), strings.TrimSuffix(realPath, "/"))) && !slices.Contains(names, string(root.Name)) {
 				names = append(names, string(root.Name))
 			}
 		}
@@ -81,7 +82,7 @@ func (a Arg) meanings(s *history.Snapshot) (meanings [][]string) {
 
 func (Arg) inRoot(s *history.Snapshot, realPath string) (string, bool) {
 	for _, mount := range s.Mounts() {
-		for _, tree := range []string{"/current/", "/pinned/"} {
+		for _, tree := range []string{"/current/", "/pinned/", "/history/"} {
 			if name, ok := strings.CutPrefix(realPath, string(mount)+tree); ok {
 				return name, true
 			}
@@ -147,6 +148,24 @@ func resolveAll(s *history.Snapshot, args []Arg, allowUnrecorded bool) (all []st
 		all = append(all, names...)
 	}
 	return all, nil
+}
+
+// resolveThroughLinks is resolveAll, with what the links among the names lead to.
+func resolveThroughLinks(s *history.Snapshot, args []Arg, allowUnrecorded bool) ([]string, error) {
+	names, err := resolveAll(s, args, allowUnrecorded)
+	for _, link := range s.Unstored() {
+		if !link.IsLink() || !withinAny(link.Name(), names) {
+			continue
+		}
+		hops, _ := s.Follow(link, s.Ever().File)
+		for _, hop := range hops {
+			names = append(names, hop.Name())
+		}
+		if target, ok := s.LinkPath(link); ok && len(hops) == 0 && s.LinkApproved(link) {
+			names = append(names, slices.DeleteFunc(history.NamesFor(s.Watched(), target), func(name string) bool { return !known(s, name) })...)
+		}
+	}
+	return names, err
 }
 
 func withinAny(name string, dirs []string) bool {

@@ -83,7 +83,7 @@ type Offer struct {
 func (e *Engine) propose(ctx context.Context, request ProposeRequest) (proposed Proposed, err error) {
 	wanted := watch.Request{Also: request.Also, Links: request.Links}
 	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
-		if wanted.Names, err = resolveAll(s, request.Names, false); err == nil && request.At.Given {
+		if wanted.Names, err = resolveThroughLinks(s, request.Names, false); err == nil && request.At.Given {
 			wanted.At = new(int64)
 			*wanted.At, err = s.Resolve(request.At.Point)
 		}
@@ -104,7 +104,11 @@ func (e *Engine) propose(ctx context.Context, request ProposeRequest) (proposed 
 				if p.Now != nil {
 					file, exists = p.Now.File, true
 				}
-				diff := e.comparePin(*p, recorded(file, exists), nil)
+				shown := *p
+				if p.Record.Lapsed && p.Now != nil {
+					shown.Record = history.PinRecord{} // what the damaged record says is no ground to show less
+				}
+				diff := e.comparePin(shown, recorded(file, exists), nil)
 				offer.Diff = &diff
 			}
 			proposed.Offers = append(proposed.Offers, offer)

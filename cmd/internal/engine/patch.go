@@ -49,16 +49,15 @@ func (e *Engine) comparePin(p watch.Pin, now side, unrecorded map[event.Digest][
 		was = side{file: &approved.File, label: "approved", blocksOnly: !approved.Whole}
 	}
 	if p.Record.Lapsed {
-		was.label = "approved before the recovery"
+		if was.label = "as the damaged record had it approved, unverified"; now.file != nil && now.file.SameContent(*was.file) {
+			was = side{}
+		}
 	}
 	now.blocksOnly = p.Now != nil && !p.Now.Whole || p.Now == nil && was.blocksOnly
 	diff := e.compare(p.Name, was, now, unrecorded)
 	diff.Pin, diff.Change = true, cmp.Or(p.Standing(), "changed")
-	switch {
-	case p.Now == nil && now.file != nil && !was.blocksOnly:
+	if p.Now == nil && now.file != nil && !was.blocksOnly {
 		diff.Note = "the file is still there, but is no longer a pin"
-	case p.Record.Lapsed && diff.Patch == "" && diff.Note == "":
-		diff.Note = "the same as was approved before the recovery"
 	}
 	return diff
 }
@@ -77,9 +76,12 @@ func (e *Engine) compare(name string, from, to side, unrecorded map[event.Digest
 	}
 	older, olderErr := e.text(from, unrecorded)
 	newer, newerErr := e.text(to, unrecorded)
-	switch err := cmp.Or(olderErr, newerErr); {
-	case err != nil:
-		diff.Note = event.Text(err.Error())
+	if olderErr != nil {
+		diff.Note, from = event.Text(fmt.Sprintf("the older version cannot be shown, so this is all of the newer: %v", olderErr)), side{}
+	}
+	switch {
+	case newerErr != nil || olderErr != nil && to.file == nil:
+		diff.Note = event.Text("it cannot be shown: " + cmp.Or(newerErr, olderErr).Error())
 	case bytes.IndexByte(older, 0) >= 0 || bytes.IndexByte(newer, 0) >= 0:
 		diff.Note = event.Text(fmt.Sprintf("binary: %d bytes, then %d", len(older), len(newer)))
 	case len(older)+len(newer) == 0:
@@ -111,7 +113,7 @@ func (e *Engine) text(s side, unrecorded map[event.Digest][]byte) (content []byt
 	case s.file.IsLink():
 		return []byte("link to " + s.file.Link + "\n"), nil
 	case !s.file.Ref.Stored:
-		return nil, fmt.Errorf("the version %s is not stored (%s), so only its hash is known", s.label, s.file.Withheld)
+		return nil, fmt.Errorf("it is fingerprinted but not stored (%s)", s.file.Withheld)
 	}
 	content, ok := unrecorded[s.file.Ref.Hash]
 	if !ok {

@@ -20,8 +20,10 @@ const (
 
 // Session is a command's way to the state. It connects at its first call.
 type Session struct {
-	State  string
-	Config config.Config
+	State    string
+	Config   config.Config
+	Writing  watch.Options // for when this process has to be the writer
+	Patience time.Duration // for a daemon's greeting; zero for the usual
 
 	daemon *control.Client
 	local  *Engine
@@ -72,16 +74,16 @@ func (s *Session) connect(ctx context.Context, writes bool) error {
 	if _, err := chain.VerifyHead(s.State); errors.Is(err, chain.ErrNoRecord) && len(s.Config.Roots) == 0 && !chain.HasWriter(s.State) {
 		return err
 	}
-	lock, daemon, err := Acquire(ctx, s.State)
+	lock, daemon, err := acquire(ctx, s.State, s.Patience)
 	if s.daemon = daemon; lock != nil {
-		s.local, err = OpenWriter(lock, s.Config, watch.Options{})
+		s.local, err = OpenWriter(lock, s.Config, s.Writing)
 	}
 	return err
 }
 
 func (s *Session) connectToRead() (err error) {
 	for deadline := time.Now().Add(indexWait); ; time.Sleep(retryEvery) {
-		s.daemon, err = control.Dial(s.State)
+		s.daemon, err = control.Dial(s.State, s.Patience)
 		s.Unanswered = errors.Is(err, control.ErrNoAnswer)
 		if !s.Unanswered && !errors.Is(err, control.ErrNoDaemon) {
 			return err
@@ -93,11 +95,11 @@ func (s *Session) connectToRead() (err error) {
 	}
 }
 
-// Acquire returns the state's lock, or else a connection to the daemon that
+// acquire returns the state's lock, or else a connection to the daemon that
 // holds it. Any other holder is a short one, and is waited for.
-func Acquire(ctx context.Context, state string) (*chain.Lock, *control.Client, error) {
+func acquire(ctx context.Context, state string, patience time.Duration) (*chain.Lock, *control.Client, error) {
 	for deadline := time.Now().Add(lockWait); ctx.Err() == nil; time.Sleep(retryEvery) {
-		daemon, err := control.Dial(state)
+		daemon, err := control.Dial(state, patience)
 		if !errors.Is(err, control.ErrNoDaemon) {
 			return nil, daemon, err
 		}
@@ -112,9 +114,9 @@ func Acquire(ctx context.Context, state string) (*chain.Lock, *control.Client, e
 	return nil, nil, ctx.Err()
 }
 
-// AcquireAlone is [Acquire] for work that cannot be left to a daemon.
+// AcquireAlone returns the state's lock, for work that cannot be left to a daemon.
 func AcquireAlone(ctx context.Context, state string) (*chain.Lock, error) {
-	lock, daemon, err := Acquire(ctx, state)
+	lock, daemon, err := acquire(ctx, state, 0)
 	if daemon != nil {
 		daemon.Close()
 		return nil, fmt.Errorf("sidecar is already running on %s (pid %d); stop it first", state, daemon.PID)

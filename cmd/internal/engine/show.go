@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"sidecar/chain/history"
@@ -64,7 +65,11 @@ func (e *Engine) show(_ context.Context, request ShowRequest) (shown Shown, err 
 func whyAbsent(s *history.Snapshot, name string, seq int64, approved bool) error {
 	last, existed := s.Version(name, seq)
 	_, isFile := s.Ever().File(name)
+	obstacles := s.Obstacles()
+	blocked := slices.IndexFunc(obstacles, func(o history.Obstacle) bool { return string(o.Name) == name })
 	switch {
+	case !isFile && blocked >= 0 && !s.Ever().IsDir(name):
+		return fmt.Errorf("%s was not read: %s", name, obstacles[blocked].Reason)
 	case !isFile && s.Ever().IsDir(name):
 		return fmt.Errorf("%s is a folder; name one file in it", name)
 	case !isFile:

@@ -3,8 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"sidecar/chain"
 	"sidecar/chain/event"
@@ -35,7 +37,7 @@ type StatusReport struct {
 	} `json:"pins"`
 	Unchecked  List[Obstacle]   `json:"unchecked"`
 	Refused    List[Obstacle]   `json:"refused"`
-	Incidents  List[event.Text] `json:"incidents"`
+	Incidents  List[Incident]   `json:"incidents"`
 	Unloaded   List[event.Text] `json:"unloaded"`
 	Reflection List[event.Text] `json:"reflection"`
 
@@ -45,6 +47,7 @@ type StatusReport struct {
 	Problems   List[event.Text]        `json:"problems"`   // other reasons for degraded
 	Notices    List[event.Text]        `json:"notices"`    // these leave the state alone
 	PID        int                     `json:"pid,omitempty"`
+	Unanswered bool                    `json:"-"` // a daemon is there, and does not speak
 }
 
 // Verdicts for a chain that was not verified.
@@ -80,6 +83,33 @@ type Obstacle struct {
 	Name   event.Text `json:"name"`
 	Reason event.Text `json:"reason"`
 	Path   event.Text `json:"path"`
+}
+
+// Incident is an open loss.
+type Incident struct {
+	ID      *int                 `json:"id"` // null until it is recorded
+	Kind    string               `json:"kind"`
+	Root    event.Text           `json:"root"`
+	Names   List[event.Text]     `json:"names"`
+	Deleted int                  `json:"deleted"` // of those files
+	Lines   int                  `json:"lines"`   // lost from all of them
+	Since   time.Time            `json:"since"`
+	Until   time.Time            `json:"until"`
+	Writers List[history.Writer] `json:"writers"`
+}
+
+// NewIncident sums a loss up.
+func NewIncident(loss history.Loss) Incident {
+	incident := Incident{Kind: "loss", Root: loss.Root, Since: loss.Since, Until: loss.Until, Writers: loss.Writers}
+	if loss.Incident != 0 {
+		incident.ID = &loss.Incident
+	}
+	for _, lost := range loss.Files {
+		if incident.Names, incident.Lines = append(incident.Names, lost.Name), incident.Lines+lost.Lines; lost.Deleted {
+			incident.Deleted++
+		}
+	}
+	return incident
 }
 
 // RootState is a watched root.
@@ -125,8 +155,8 @@ func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusRepor
 		verifyErr error
 		verifying sync.WaitGroup
 	)
-	verifying.Go(func() { verdict, verifyErr = e.VerifyChain(request.Quick) })
-	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep})
+	verifying.Go(func() { verdict, verifyErr = e.verdict(request.Quick) })
+	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep, Losses: true})
 	verifying.Wait()
 
 	var hold *chain.HoldError
@@ -145,12 +175,34 @@ func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusRepor
 		r.AddProblem(lookErr.Error())
 	default:
 		r.addSurvey(survey)
+		e.checkApproved(&r, survey.Pins)
 	}
 	if e.Daemon != nil {
 		e.addDaemon(&r)
 	}
 	r.State = stateNames[r.ExitCode()]
 	return r, nil
+}
+
+// verdict is [Engine.VerifyChain] for a report, which must not be green if a run would refuse to start.
+func (e *Engine) verdict(headOnly bool) (chain.Report, error) {
+	report, err := e.VerifyChain(headOnly)
+	if err == nil && report.Err() == nil {
+		report = chain.CheckSigner(e.State, report)
+	}
+	return report, err
+}
+
+// checkApproved makes sure that the pins could be put back.
+func (e *Engine) checkApproved(r *StatusReport, pins []watch.Pin) {
+	for _, p := range pins {
+		if was := p.Was(); was != nil && was.Ref.Stored && !p.Record.Lapsed {
+			if _, err := e.reader.Content(was.Ref.Hash); err != nil {
+				r.AddProblem(fmt.Sprintf("the approved version of %s cannot be read back (sync stores it again if it is on disk): %v", p.Name, err))
+				return
+			}
+		}
+	}
 }
 
 // VerifyChain verifies the log, or only its head. A daemon that finds damage
@@ -173,6 +225,12 @@ func (e *Engine) VerifyChain(headOnly bool) (chain.Report, error) {
 func (r *StatusReport) addSurvey(survey watch.Survey) {
 	r.Pins.Count, r.Pins.Fingerprint = survey.PinCount, survey.Fingerprint
 	r.Moved, r.Unrecorded = survey.Moved, len(survey.Pending)
+	for _, loss := range survey.Losses {
+		r.Incidents = append(r.Incidents, NewIncident(loss))
+	}
+	for _, notice := range survey.Notices {
+		r.Notices = append(r.Notices, event.Text(notice))
+	}
 	roots := map[string]history.Root{}
 	for _, root := range survey.Roots {
 		roots[string(root.Name)] = root.Root
@@ -197,7 +255,7 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 		}
 	}
 	if len(r.Roots) == 0 {
-		r.AddProblem("nothing is being watched")
+		r.AddProblem("nothing is being watched; name a directory to run")
 	}
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"sidecar/chain"
 	"sidecar/chain/history"
@@ -19,8 +20,9 @@ type VerifyReport struct {
 	State    string     `json:"state"`
 	Chain    ChainState `json:"chain"`
 	Versions struct {
-		Verified int                  `json:"verified"`
-		Damaged  List[history.Damage] `json:"damaged"`
+		Verified    int                  `json:"verified"`
+		Unavailable int                  `json:"unavailable"`
+		Damaged     List[history.Damage] `json:"damaged"`
 	} `json:"versions"`
 }
 
@@ -32,15 +34,26 @@ func (r VerifyReport) ExitCode() int {
 	return r.Chain.ExitCode()
 }
 
+// verify believes damage to a version only if it is found twice, since a writer
+// may shred or move a version between its receipt being read and its key.
 func (e *Engine) verify(_ context.Context, request VerifyRequest) (r VerifyReport, err error) {
-	verdict, err := e.VerifyChain(false)
+	for {
+		suspects := r.Versions.Damaged
+		if r, err = e.verifyOnce(request); err != nil || len(r.Versions.Damaged) == 0 || slices.Contains(suspects, r.Versions.Damaged[0]) {
+			return r, err
+		}
+	}
+}
+
+func (e *Engine) verifyOnce(request VerifyRequest) (r VerifyReport, err error) {
+	verdict, err := e.verdict(false)
 	if err == nil && verdict.Err() == nil && request.Checkpoint != nil {
 		verdict, err = chain.VerifyAgainst(e.State, request.Checkpoint)
 	}
 	if r.Chain = chainState(verdict); err == nil && verdict.Err() == nil {
 		var versions history.VersionReport
 		versions, err = history.VerifyVersions(e.State, verdict.Head)
-		r.Versions.Verified, r.Versions.Damaged = versions.Verified, versions.Damaged
+		r.Versions.Verified, r.Versions.Unavailable, r.Versions.Damaged = versions.Verified, versions.Unavailable, versions.Damaged
 	}
 	r.State = stateNames[r.ExitCode()]
 	return r, err

@@ -60,7 +60,7 @@ func Of(err error) *Error {
 		e.Code, e.Next = Degraded, []string{"run", "DIR"}
 	case errors.Is(err, chain.ErrUnfinished):
 		e.Code, e.Next = Degraded, []string{"run"}
-	case errors.Is(err, watch.ErrBadRoot):
+	case errors.Is(err, watch.ErrBadRoot), errors.Is(err, chain.ErrForeign):
 		e.Code = Usage
 	}
 	return e

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"sidecar/cmd/internal/engine"
@@ -36,11 +37,23 @@ func (s Style) Offer(o engine.Offer) string {
 	name, place := s.Paint(ui.Strong, ui.Escape(o.Name)), ui.Escape(o.Place)
 	switch {
 	case o.Link != nil && o.Link.IsLink():
-		text += name + " is a link to " + place + ", which will be watched and stored.\n"
+		text += name + " is a link to " + place + ", which will be watched and stored.\nPins there that were never recorded are approved as they are found.\n"
 	case o.Link != nil:
 		text += name + " has a hard link outside the roots. Its content will be stored.\n"
 	case o.Place != "":
 		text += name + " will be read from what is now at " + place + ". Its pins stay as approved.\n"
 	}
 	return text
+}
+
+// Approved returns what an approval did.
+func (s Style) Approved(result engine.Approved) string {
+	var text strings.Builder
+	for _, name := range result.Approved {
+		fmt.Fprintf(&text, "Approved %s.\n", ui.Escape(name))
+	}
+	for _, name := range result.Differing {
+		fmt.Fprintf(&text, "On disk, %s differs from what is approved: %s\n", ui.Escape(name), s.On(string(name), "diff"))
+	}
+	return text.String()
 }

@@ -2,12 +2,14 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"sidecar/chain"
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/ui"
 )
@@ -66,13 +68,29 @@ func describe(r history.Receipt) words {
 		if record.Standing == "" {
 			return words{ui.Good, "settled", "no longer differs from what is approved"}
 		}
-		return words{ui.Bad, "ALARM", "pin " + record.Standing + " without approval"}
+		return words{ui.Bad, "ALARM", "pin " + record.Standing + " without approval, by " + record.Writer.String()}
+	case history.Loss:
+		return describeLoss(record)
+	case history.IncidentClosed:
+		return words{ui.Good, "closed", fmt.Sprintf("incident %d was %s", record.Incident, record.To)}
+	case history.Shred:
+		return words{ui.Warning, "shredded", fmt.Sprintf("a version, by %s (%.19s)", record.Cause, record.Ref.Hash)}
+	case history.RestoreStarted:
+		return words{ui.Plain, "restore", "of " + ui.Count(record.Files, "file") + ", asked for by " + record.Actor.ID}
+	case history.RestoreEnded:
+		return words{ui.Plain, "restore", "done"}
+	case history.RestoreAbandoned:
+		return words{ui.Bad, "ALARM", "no longer restored automatically: " + string(record.Reason)}
+	case history.SweepOpened:
+		return words{ui.Plain, "sweep", "a window is open until " + record.Deadline.Local().Format(time.DateTime)}
+	case history.SweepClosed:
+		return describeSweep(record)
 	case history.RootMoved:
 		return words{ui.Bad, "ALARM", fmt.Sprintf("led to %s, now leads to %s", record.From, record.To)}
 	case history.RunStarted:
 		return words{ui.Plain, "started", "sidecar " + record.Version}
 	case history.RunStopped:
-		return words{ui.Plain, "stopped", record.Cause}
+		return words{ui.Plain, "stopped", strings.TrimSuffix(record.Cause, " signal received")}
 	case history.Repaired:
 		return describeRepair(record.Repair)
 	}
@@ -84,8 +102,12 @@ func describeChange(c history.Change) words {
 	switch {
 	case c.Excluded:
 		return words{ui.Plain, "left out", "no longer selected"}
+	case c.Deleted && c.Restore != 0:
+		return words{ui.Plain, "removed", "by undoing the restore that made it"}
 	case c.Deleted:
-		return words{ui.Warning, "deleted", ""}
+		return words{ui.Warning, "deleted", strings.TrimPrefix(circumstances(c), ", ")}
+	case c.Restore != 0:
+		w.tone, w.verb = ui.Good, "restored"
 	case c.Initial:
 		w.verb = "found"
 	case c.Created:
@@ -96,7 +118,19 @@ func describeChange(c history.Change) words {
 	} else if !c.Ref.Stored {
 		w.detail += ", not stored: " + c.Withheld
 	}
+	w.detail += circumstances(c)
 	return w
+}
+
+// circumstances says what is known of who made a change, and when.
+func circumstances(c history.Change) string {
+	switch {
+	case c.Writer != nil:
+		return ", by " + c.Writer.String()
+	case !c.Since.IsZero():
+		return ", unwatched since " + c.Since.Local().Format(time.DateTime)
+	}
+	return ""
 }
 
 func describeRoot(c history.RootChange) words {
@@ -105,6 +139,13 @@ func describeRoot(c history.RootChange) words {
 		if patterns != nil && to.Name != history.OwnRoot {
 			detail += globs(", pinning", patterns.Pin) + globs(", excluding", patterns.Exclude)
 		}
+	}
+	if c.From != nil {
+		dropped := func(was, now []event.Text) []event.Text {
+			return slices.DeleteFunc(slices.Clone(was), func(glob event.Text) bool { return slices.Contains(now, glob) })
+		}
+		detail += globs(", no longer pinning", dropped(c.From.Given.Pin, to.Given.Pin)) +
+			globs(", no longer excluding", dropped(c.From.Given.Exclude, to.Given.Exclude))
 	}
 	switch {
 	case to.Forgotten:
@@ -115,7 +156,7 @@ func describeRoot(c history.RootChange) words {
 	return words{ui.Plain, "watching", detail}
 }
 
-func globs[T ~string](heading string, list []T) string {
+func globs(heading string, list []event.Text) string {
 	var text strings.Builder
 	for _, glob := range list {
 		text.WriteString(heading + " " + string(glob))

@@ -31,9 +31,9 @@ var stateTones = map[int]ui.Tone{exit.OK: ui.Good, exit.Attention: ui.Bad, exit.
 // each thing with the command that deals with it.
 func (s Style) Status(r engine.StatusReport) string {
 	for rows := 12; ; rows-- {
-		p := &page{Style: s, maxRows: rows}
+		p := &page{Style: s, maxRows: max(rows, 1), terse: rows == 0}
 		p.status(r)
-		if len(p.lines) <= screenLines || rows == 1 {
+		if len(p.lines) <= screenLines || rows == 0 {
 			return strings.Join(p.lines, "\n") + "\n"
 		}
 	}
@@ -42,7 +42,8 @@ func (s Style) Status(r engine.StatusReport) string {
 // page is a report being laid out.
 type page struct {
 	Style
-	maxRows int // of any one list
+	maxRows int  // of any one list
+	terse   bool // the summary, and what leaves the state alone, must give way
 	lines   []string
 }
 
@@ -85,12 +86,16 @@ func (p *page) headline(state string, code int, summary string) {
 func (p *page) status(r engine.StatusReport) {
 	p.headline(r.State, r.ExitCode(), summarise(r))
 	p.chain(r.Chain)
+	p.incidents(r)
 	p.pins(r)
 	p.moved(r)
 	p.section(ui.Warning, labelled("problem", r.Problems))
 	p.obstacles(ui.Warning, "unchecked", slices.DeleteFunc(slices.Clone(r.Unchecked), func(o engine.Obstacle) bool {
 		return o.Reason == watch.ReasonMoved
 	}))
+	if p.terse {
+		return
+	}
 	p.obstacles(ui.Plain, "refused", slices.DeleteFunc(slices.Clone(r.Refused), func(o engine.Obstacle) bool {
 		return slices.Contains(r.Unchecked, o)
 	}))
@@ -106,6 +111,10 @@ func summarise(r engine.StatusReport) string {
 	switch n := len(slices.Compact(differing)); {
 	case r.ExitCode() == exit.Broken:
 		return "the record fails verification"
+	case len(r.Incidents) > 0 && n > 0:
+		return "memory was lost, and " + ui.Count(n, "pin") + " changed"
+	case len(r.Incidents) > 0:
+		return "memory was lost"
 	case n == 1:
 		return "1 pin differs from what you approved"
 	case n > 1:
@@ -137,10 +146,10 @@ func (p *page) chain(c engine.ChainState, recoverFlags ...string) {
 	found := []row{{"record", fmt.Sprintf("%s: %s", c.Verdict, c.Detail)}}
 	switch {
 	case c.Verdict == engine.NoChain:
-		p.section(ui.Plain, []row{{"", "Name a folder of memory or instructions, and sidecar keeps every version."}},
+		p.section(ui.Plain, []row{{"", "Name a folder of memory, and sidecar keeps every version."}},
 			step{"to start:", p.Command("run", "DIR")}, step{"to try it:", ui.Invocation{Program: p.Program}.Command("run", "--demo")})
 	case c.ExitCode() == exit.Broken:
-		found = append(found, row{"", "Nothing more is written. Recovering keeps the evidence and every sound version."})
+		found = append(found, row{"", "Recovering keeps the evidence and every sound version."})
 		p.section(ui.Bad, found, step{"to go on:", p.Command(append([]string{"recover"}, recoverFlags...)...)})
 	case c.Detail != "":
 		p.section(ui.Warning, found, step{"to mend:", p.Command("sync")})
@@ -149,12 +158,41 @@ func (p *page) chain(c engine.ChainState, recoverFlags ...string) {
 
 func (p *page) pins(r engine.StatusReport) {
 	rows := slices.Concat(labelled("changed", r.Pins.Changed), labelled("removed", r.Pins.Removed), labelled("added", r.Pins.Added))
-	look, accept := p.Command("diff"), p.Command("approve")
+	look, undo, accept := p.Command("diff"), p.Command("restore"), p.Command("approve")
 	if len(rows) == 1 {
 		name := string(slices.Concat(r.Pins.Changed, r.Pins.Removed, r.Pins.Added)[0])
-		look, accept = p.On(name, "diff"), p.On(name, "approve")
+		look, undo, accept = p.On(name, "diff"), p.On(name, "restore"), p.On(name, "approve")
 	}
-	p.section(ui.Bad, rows, step{"to look:", look}, step{"to accept:", accept})
+	if len(r.Pins.Changed)+len(r.Pins.Removed) == 0 {
+		undo = "" // a restore deletes nothing
+	}
+	p.section(ui.Bad, rows, step{"to look:", look}, step{"to undo:", undo}, step{"to accept:", accept})
+}
+
+func (p *page) incidents(r engine.StatusReport) {
+	var rows []row
+	for _, incident := range r.Incidents {
+		label := "loss"
+		if incident.ID != nil {
+			label = fmt.Sprint("loss ", *incident.ID)
+		}
+		rows = append(rows, row{label, ui.Escape(lossSummary(incident))}, row{"", ui.Escape(lossCircumstances(incident))})
+		if len(r.Incidents) == 1 {
+			rows = append(rows, labelled("", incident.Names)...)
+		}
+	}
+	switch {
+	case len(rows) == 0:
+	case r.Incidents[0].ID == nil:
+		p.section(ui.Bad, rows, step{"to record:", p.Command("sync")}, step{"to undo:", p.Command("restore")})
+	default:
+		id := fmt.Sprint(*r.Incidents[0].ID)
+		steps := []step{{"to look:", p.Command("diff", "--incident", id)}, {"to undo:", p.Command("restore", "--incident", id)}, {"if meant:", p.Command("ack", id)}}
+		if r.Incidents[len(r.Incidents)-1].ID == nil {
+			steps = append(steps, step{"to record:", p.Command("sync")})
+		}
+		p.section(ui.Bad, rows, steps...)
+	}
 }
 
 func (p *page) moved(r engine.StatusReport) {
@@ -173,7 +211,11 @@ func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle
 		next step
 	)
 	for _, o := range obstacles {
-		rows, next = append(rows, row{label, ui.Escape(o.Name + ": " + o.Reason)}), cmp.Or(next, p.remedy(o))
+		text := o.Name + ": " + o.Reason
+		if o.Reason == watch.ReasonMissing {
+			text += " at " + o.Path
+		}
+		rows, next = append(rows, row{label, ui.Escape(text)}), cmp.Or(next, p.remedy(o))
 	}
 	p.section(tone, rows, next)
 }
@@ -202,6 +244,8 @@ func (p *page) summary(r engine.StatusReport) {
 		fact("watching", fmt.Sprintf("yes (pid %d), mounted at %s", r.PID, ui.Escape(r.Mount)))
 	case r.Running:
 		fact("watching", fmt.Sprintf("yes (pid %d), with no mount", r.PID))
+	case r.Unanswered:
+		fact("watching", "not known")
 	case r.PID != 0:
 		fact("watching", fmt.Sprintf("starting (pid %d)", r.PID))
 	case r.Unrecorded > 0:

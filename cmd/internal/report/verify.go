@@ -14,6 +14,9 @@ import (
 func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
 	p := &page{Style: s, maxRows: 12}
 	summary := fmt.Sprintf("%s and %s verify", ui.Count(r.Chain.Receipts, "receipt"), ui.Count(r.Versions.Verified, "stored version"))
+	if n := r.Versions.Unavailable; n > 0 {
+		summary += fmt.Sprintf("; %d shredded, and so verified but unavailable", n)
+	}
 	switch {
 	case r.Chain.ExitCode() == exit.Broken:
 		summary = "the record fails verification"

@@ -40,6 +40,7 @@ func Progress(title string, total func(context.Context) int, done func() int) (s
 			_ = bar.Set(min(done(), all-1)) // a bar that cannot be drawn is no reason to stop
 		}
 		_ = bar.Clear()
+		_, _ = os.Stderr.WriteString("\r\x1b[K") // and an echoed ^C
 	}()
 	return func() {
 		cancel()

@@ -1,0 +1,135 @@
+package blob
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"sidecar/chain/internal/durable"
+)
+
+// Usage returns the bytes that the packs and their keys take.
+func Usage(dir string) (total int64, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			total += info.Size()
+		}
+	}
+	return total, err
+}
+
+// Footprint returns the bytes that removing a version gives back.
+func (s Stored) Footprint() int64 { return s.Size + slotSize }
+
+// Shred zeroes the key of every stored version that is doomed.
+// A crash leaves each key whole or zeroed.
+func (w *Writer) Shred(doomed func(Stored) bool) (err error) {
+	slots := map[uint32][]uint32{}
+	for stored, err := range Keys(w.dir, Place{}) {
+		if err != nil {
+			return err
+		}
+		if doomed(stored) {
+			slots[stored.Place.Pack] = append(slots[stored.Place.Pack], stored.Place.Slot)
+		}
+	}
+	for pack, inPack := range slots {
+		err = errors.Join(err, zeroSlots(keysPath(w.dir, pack), inPack))
+	}
+	return err
+}
+
+func zeroSlots(path string, slots []uint32) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var zeros [slotSize]byte
+	for _, slot := range slots {
+		if _, err := file.WriteAt(zeros[:], int64(slot)*slotSize); err != nil {
+			return err
+		}
+	}
+	return durable.Sync(file)
+}
+
+// Compact gives back the space of versions that have no key, from each pack of
+// which they take a twentieth or more. For each such pack:
+//
+//  1. copy its other records to the last pack and sync: a crash leaves two copies
+//  2. call moved with the place after the last key, for the caller to index the copies
+//  3. zero its keys, and remove its files: a crash leaves a pack with nothing in it
+//
+// Nothing else may use the Writer meanwhile.
+func (w *Writer) Compact(moved func(end Place) error) error {
+	live := map[uint32][]Stored{}
+	for stored, err := range Keys(w.dir, Place{}) {
+		if err != nil {
+			return err
+		}
+		live[stored.Place.Pack] = append(live[stored.Place.Pack], stored)
+	}
+	sparse, err := w.sparsePacks(live)
+	if err == nil && slices.Contains(sparse, w.next.Pack) {
+		err = w.sync(0)
+	}
+	for i := 0; i < len(sparse) && err == nil; i++ {
+		err = w.evacuate(sparse[i], live[sparse[i]], moved)
+	}
+	return err
+}
+
+func (w *Writer) sparsePacks(live map[uint32][]Stored) (sparse []uint32, err error) {
+	packs, err := listNumbered(w.dir, ".pack")
+	for _, number := range packs {
+		info, err := os.Stat(packPath(w.dir, number))
+		if err != nil {
+			return nil, err
+		}
+		dead := info.Size()
+		for _, stored := range live[number] {
+			dead -= stored.Size
+		}
+		if dead > 0 && dead*20 >= info.Size() {
+			sparse = append(sparse, number)
+		}
+	}
+	return sparse, err
+}
+
+func (w *Writer) evacuate(pack uint32, live []Stored, moved func(end Place) error) error {
+	var slots []uint32
+	for _, stored := range live {
+		sealed, err := readSealed(w.dir, stored.Digest, stored.Place)
+		if errors.Is(err, ErrDamaged) {
+			return nil // the pack stays, as evidence
+		}
+		if err == nil {
+			err = w.Add(sealed)
+		}
+		if slots = append(slots, stored.Place.Slot); err != nil {
+			return err
+		}
+	}
+	if err := w.Sync(); err != nil {
+		return err
+	}
+	if err := moved(w.next); err != nil {
+		return err
+	}
+	// Zeroed first, or a version that is purged later would keep a key in free blocks.
+	keys := keysPath(w.dir, pack)
+	for _, step := range []func() error{
+		func() error { return zeroSlots(keys, slots) },
+		func() error { return os.Remove(keys) },
+		func() error { return os.Remove(packPath(w.dir, pack)) },
+	} {
+		if err := step(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return durable.SyncDir(w.dir)
+}

@@ -1,0 +1,93 @@
+package history
+
+import (
+	"iter"
+	"math"
+
+	"sidecar/chain/blob"
+	"sidecar/chain/event"
+)
+
+// AllVersions yields every version of every name, by name and then oldest first.
+func (s *Snapshot) AllVersions() iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for key, data := range seekPrefix(s.bucket(versionsBucket), "", "") {
+			if !yield(unpackFile(versionName(key), data)) {
+				return
+			}
+		}
+	}
+}
+
+// Usage returns the bytes that stored versions take on disk.
+func (r *Reader) Usage() (int64, error) { return blob.Usage(blobsDir(r.dir)) }
+
+// Footprints returns the bytes that each stored content takes on disk.
+func (r *Reader) Footprints() (map[event.Digest]int64, error) {
+	sizes := map[event.Digest]int64{}
+	for stored, err := range blob.Keys(blobsDir(r.dir), blob.Place{}) {
+		if err != nil {
+			return nil, err
+		}
+		sizes[stored.Digest] = stored.Footprint()
+	}
+	return sizes, nil
+}
+
+// Destroy makes good the [Shred] records committed so far, by zeroing their
+// keys. It also zeroes those of spare copies, and of content that a crash left
+// with no receipt, which nobody could otherwise name. Nothing may be put meanwhile.
+//
+// A crash before it returns is finished by the next [Open].
+func (s *Store) Destroy() error {
+	wanted := map[event.Digest]blob.Place{}
+	err := s.View(func(snapshot *Snapshot) error {
+		for file := range snapshot.AllVersions() {
+			if at, ok := snapshot.place(file.Ref.Hash); ok && snapshot.Available(file) {
+				wanted[file.Ref.Hash] = at
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.zero(func(stored blob.Stored) bool { return wanted[stored.Digest] != stored.Place })
+}
+
+// zeroDoomed finishes what a crash cut short between a shred's receipt and its zeroing.
+func (s *Store) zeroDoomed() error {
+	doomed := map[event.Digest]bool{}
+	err := s.View(func(snapshot *Snapshot) error {
+		for digest := range seekPrefix(snapshot.bucket(doomedBucket), "", "") {
+			doomed[event.Digest(digest)] = true
+		}
+		return nil
+	})
+	if err != nil || len(doomed) == 0 {
+		return err
+	}
+	return s.zero(func(stored blob.Stored) bool { return doomed[stored.Digest] })
+}
+
+func (s *Store) zero(doomed func(blob.Stored) bool) error {
+	if err := s.blobs.Shred(doomed); err != nil {
+		return err
+	}
+	return update(s.index.Load(), func(f *fold) error {
+		must(f.tx.DeleteBucket([]byte(doomedBucket)))
+		_, err := f.tx.CreateBucket([]byte(doomedBucket))
+		return err
+	})
+}
+
+// Compact gives back the space of what [Store.Destroy] has destroyed. Nothing may be put meanwhile.
+func (s *Store) Compact() error {
+	return s.blobs.Compact(func(end blob.Place) error {
+		return update(s.index.Load(), func(f *fold) error {
+			_, err := f.indexKeys(s.dir, math.MaxInt)
+			f.progress().KeysEnd = end
+			return err
+		})
+	})
+}

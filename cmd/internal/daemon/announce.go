@@ -1,0 +1,73 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+)
+
+// showRepairs prints the receipts that opening the log wrote.
+func (d *daemon) showRepairs(sizeBefore int64) error {
+	end, err := history.Ask(&d.engine.Store.Reader, (*history.Snapshot).End)
+	if err != nil || end.Seq == sizeBefore {
+		return err
+	}
+	start, err := chain.Seek(d.State, min(sizeBefore, end.Seq))
+	if err != nil {
+		return err
+	}
+	for r, err := range history.Receipts(d.State, start, end.Seq) {
+		if err != nil {
+			return err
+		}
+		d.printer.receipts([]history.Receipt{r})
+	}
+	return nil
+}
+
+// announce says what the run has found, once the first scan is durable.
+func (d *daemon) announce(ctx context.Context) error {
+	r, err := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
+	if err != nil {
+		return err
+	}
+	say, verb := d.printer.say, "Watching"
+	if d.Once {
+		verb = "Recorded"
+	}
+	for _, root := range r.Roots {
+		say(fmt.Sprintf("%s %s: %s in %s", verb, ui.Escape(root.Name), ui.Count(root.Files, "file"), ui.Escape(root.Path)))
+	}
+	if r.Mount != "" {
+		say("Mounted read-only at " + ui.Escape(r.Mount))
+		_, passedOver := d.mount.current()
+		for _, why := range passedOver {
+			say("Note: that is the second choice, since " + ui.Escape(why))
+		}
+	}
+	for _, notice := range r.Notices {
+		say("Note: " + ui.Escape(notice))
+	}
+	if inert := d.Config.Inert(); len(inert) > 0 {
+		say("Note: this version does not act on these settings: " + strings.Join(inert, ", "))
+	}
+	if r.ExitCode() == exit.OK {
+		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))
+	} else {
+		style := report.Style{Palette: ui.PaletteFor(os.Stderr), Invocation: d.Style.Invocation}
+		r.Roots, r.Notices = nil, nil
+		say("\n" + style.Status(r))
+	}
+	if d.Welcome != nil {
+		d.printer.print(os.Stdout, d.Welcome(string(r.Mount)))
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+
+	"sidecar/chain/history"
+	"sidecar/watch"
+	"sidecar/watch/restore"
+)
+
+// The calls that get memory back, or give it up.
+var (
+	// PlanRestore records the files as they are, and returns what a restore would do.
+	PlanRestore = Call[RestoreRequest, RestorePlan]{name: "plan a restore", writes: true, do: (*Engine).planRestore}
+	// Restore carries out a plan.
+	Restore = Call[RestorePlan, watch.Restoration]{name: "restore", writes: true, do: (*Engine).restore}
+	// Acknowledge closes an incident as intended.
+	Acknowledge = Call[int, Incident]{name: "acknowledge", writes: true, do: (*Engine).acknowledge}
+	// PlanPurge records the files as they are, and returns what a purge would do.
+	PlanPurge = Call[Arg, PurgePlan]{name: "plan a purge", writes: true, do: (*Engine).planPurge}
+	// Purge carries out a plan, and returns what it did.
+	Purge = Call[PurgePlan, PurgePlan]{name: "purge", writes: true, do: (*Engine).purge}
+	// OpenSweep opens a sweep window and returns its id.
+	OpenSweep = Call[history.SweepOpened, int]{name: "open a sweep", writes: true, do: (*Engine).openSweep}
+	// CloseSweep closes a sweep window.
+	CloseSweep = Call[SweepEnd, history.SweepClosed]{name: "close a sweep", writes: true, do: (*Engine).closeSweep}
+)
+
+// RestoreRequest is restore's arguments and flags.
+type RestoreRequest struct {
+	Names    []Arg
+	At       When
+	Incident int
+	Undo     int64
+}
+
+// RestorePlan is a request, with its names and its point fixed, and what it comes to.
+type RestorePlan struct {
+	Request watch.RestoreRequest
+	Steps   []restore.Step
+}
+
+func (e *Engine) planRestore(ctx context.Context, request RestoreRequest) (plan RestorePlan, err error) {
+	plan.Request = watch.RestoreRequest{Incident: request.Incident, Undo: request.Undo, AtGiven: request.At.Given}
+	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
+		if plan.Request.Names, err = resolveAll(s, request.Names, false); err == nil {
+			plan.Request.At, err = request.At.resolve(s, 0)
+		}
+		return err
+	})
+	if err == nil {
+		plan.Steps, err = e.Recorder.PlanRestore(plan.Request)
+	}
+	return plan, err
+}
+
+func (e *Engine) restore(ctx context.Context, plan RestorePlan) (watch.Restoration, error) {
+	return e.Recorder.Restore(ctx, plan.Request, plan.Steps, Owner())
+}
+
+func (e *Engine) acknowledge(ctx context.Context, id int) (Incident, error) {
+	loss, err := e.Recorder.Acknowledge(ctx, id, Owner())
+	return NewIncident(loss), err
+}
+
+// PurgePlan is some names, and what purging them comes to.
+type PurgePlan struct {
+	Names []string
+	watch.PurgePlan
+}
+
+func (e *Engine) planPurge(ctx context.Context, arg Arg) (plan PurgePlan, err error) {
+	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
+		plan.Names, err = resolveThroughLinks(s, []Arg{arg}, false)
+		return err
+	})
+	if err == nil {
+		plan.PurgePlan, err = e.Recorder.PlanPurge(plan.Names)
+	}
+	return plan, err
+}
+
+func (e *Engine) purge(ctx context.Context, plan PurgePlan) (_ PurgePlan, err error) {
+	plan.PurgePlan, err = e.Recorder.Purge(ctx, plan.Names, plan.Doomed)
+	return plan, err
+}
+
+// SweepEnd names a window, or with 0 the latest, and says what closes it.
+type SweepEnd struct {
+	ID int
+	By string
+}
+
+func (e *Engine) openSweep(ctx context.Context, opening history.SweepOpened) (int, error) {
+	return e.Recorder.OpenSweep(ctx, opening)
+}
+
+func (e *Engine) closeSweep(ctx context.Context, end SweepEnd) (history.SweepClosed, error) {
+	return e.Recorder.CloseSweep(ctx, end.ID, end.By)
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+	"sidecar/watch/restore"
+)
+
+// RestoreStep is a step as restore --json prints it.
+type RestoreStep struct {
+	Name   event.Text `json:"name"`
+	Action string     `json:"action"`           // recreate, replace, merge, remove or skip
+	From   *int64     `json:"from,omitempty"`   // the receipt of the version that is put back
+	Reason event.Text `json:"reason,omitempty"` // for a skip
+}
+
+// NewRestoreStep sums a step up.
+func NewRestoreStep(step restore.Step) RestoreStep {
+	r := RestoreStep{Name: event.Text(step.Name), Action: "replace"}
+	switch {
+	case step.Refusal != "":
+		r.Action, r.Reason = "skip", event.Text(step.Refusal)
+		return r
+	case step.To.Deleted:
+		r.Action = "remove"
+		return r
+	case step.Merged:
+		r.Action = "merge"
+		return r
+	case step.Now == nil:
+		r.Action = "recreate"
+	}
+	if step.To.Seq != 0 {
+		r.From = &step.To.Seq
+	}
+	return r
+}
+
+// RestoreSteps returns a line for each step.
+func (s Style) RestoreSteps(steps []restore.Step) string {
+	var text strings.Builder
+	for _, step := range steps {
+		r, tone, detail := NewRestoreStep(step), ui.Good, "as approved"
+		switch {
+		case r.Reason != "":
+			tone, detail = ui.Bad, string(r.Reason)
+		case r.From != nil:
+			detail = fmt.Sprintf("as of %s (receipt %d)", step.To.At.Format(time.DateTime), *r.From)
+		case step.Merged:
+			detail = "keeping the newer text"
+		case step.To.Deleted:
+			tone, detail = ui.Warning, "which that restore made"
+		}
+		fmt.Fprintf(&text, "  %s %s  %s\n", s.Paint(tone, fmt.Sprintf("%-8s", r.Action)), ui.Escape(r.Name), s.Paint(ui.Faint, ui.Escape(detail)))
+	}
+	return text.String()
+}
+
+// Purge returns what a purge touches besides the versions that it shreds.
+func (s Style) Purge(plan watch.PurgePlan) string {
+	var text strings.Builder
+	line := func(tone ui.Tone, label, name, detail string) {
+		fmt.Fprintf(&text, "  %s %s  %s\n", s.Paint(tone, fmt.Sprintf("%-6s", label)), ui.Escape(name), s.Paint(ui.Faint, detail))
+	}
+	counts := map[string]int{}
+	for _, file := range plan.Doomed {
+		counts[file.Name()]++
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		line(ui.Bad, "shred", name, ui.Count(counts[name], "stored version"))
+	}
+	for _, name := range plan.Shared {
+		line(ui.Warning, "also", name, "shares some of that content, and loses those versions too")
+	}
+	for _, spared := range plan.Spared {
+		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s (%.19s)", spared.Why, spared.Hash))
+	}
+	return text.String()
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+)
+
+func (a *app) purgeCommand() *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use:   "purge NAME",
+		Short: "Destroy a file's stored versions, for a secret that got into memory",
+		Long: `Destroy the stored versions of a file, or of all in a folder, for good. Their
+receipts stay, and still verify.
+
+Content that is on disk now or approved is spared, so take the secret out of the
+file first. Another file that has had the same content loses that version too.`,
+		Example: "  sidecar purge shop/memory/deploys.md",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			if err := needTerminal(yes, "purge"); err != nil {
+				return err
+			}
+			return a.purge(ctx, engine.NewArg(names[0]), yes)
+		}),
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func (a *app) purge(ctx context.Context, name engine.Arg, yes bool) error {
+	plan, err := engine.PlanPurge.In(ctx, &a.session, name)
+	if err != nil {
+		return err
+	}
+	asking := !yes && len(plan.Doomed) > 0
+	if out, style := a.preview(asking); asking {
+		fmt.Fprint(out, style.Purge(plan.PurgePlan))
+		if !a.ask("Destroy " + ui.Count(len(plan.Doomed), "version") + " for good?") {
+			return errDeclined
+		}
+	}
+	done, err := engine.Purge.In(ctx, &a.session, plan)
+	if err != nil {
+		return err
+	}
+	var result struct {
+		Shredded engine.List[event.Digest] `json:"shredded"`
+		Spared   engine.List[watch.Spared] `json:"spared"`
+		Shared   engine.List[event.Text]   `json:"shared"`
+	}
+	result.Spared = done.Spared
+	for _, file := range done.Doomed {
+		result.Shredded = append(result.Shredded, file.Ref.Hash)
+	}
+	for _, name := range done.Shared {
+		result.Shared = append(result.Shared, event.Text(name))
+	}
+	return printResult(a, result, func() (text string) {
+		if !asking {
+			text = a.style().Purge(done.PurgePlan)
+		}
+		if text += "Shredded " + ui.Count(len(done.Doomed), "version"); len(done.Spared) > 0 {
+			text += ", and spared " + ui.Count(len(done.Spared), "version") + " still in use"
+		}
+		return text + ".\n"
+	})
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
+	"sidecar/watch/restore"
+)
+
+func (a *app) restoreCommand() *cobra.Command {
+	var (
+		request     engine.RestoreRequest
+		yes, dryRun bool
+	)
+	command := &cobra.Command{
+		Use:   "restore [NAME...]",
+		Short: "Put files back",
+		Long: `Put a pin back to its approved version, a deleted file to its last, and any other
+file to its previous one. With no NAME, undo all that needs attention: every pin
+that differs and every open incident.
+
+What a restore replaces is recorded, so it can be undone. It deletes nothing.
+
+` + pointHelp,
+		Example: `  sidecar restore
+  sidecar restore --incident 3
+  sidecar restore shop/CLAUDE.md
+  sidecar restore shop/memory --at 2d --dry-run`,
+		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			if err := needTerminal(yes || dryRun, "restore"); err != nil {
+				return err
+			}
+			request.Names = engine.NewArgs(names)
+			return a.restore(ctx, request, yes, dryRun)
+		}),
+	}
+	flags := command.Flags()
+	flags.Var(pointFlag{&request.At}, "at", "put back the files as they were at this point, keeping those made since")
+	flags.Var(idFlag[int]{&request.Incident}, "incident", "put back what this incident lost, keeping newer lines")
+	flags.Var(idFlag[int64]{&request.Undo}, "undo", "take back the restore that has this number")
+	flags.BoolVarP(&dryRun, "dry-run", "n", false, "only say what would be done")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
+	command.MarkFlagsMutuallyExclusive("at", "incident", "undo")
+	return command
+}
+
+func (a *app) restore(ctx context.Context, request engine.RestoreRequest, yes, dryRun bool) error {
+	plan, err := engine.PlanRestore.In(ctx, &a.session, request)
+	if err != nil {
+		return err
+	}
+	done, shown := watch.Restoration{Steps: plan.Steps}, false
+	if doable := countDoable(plan.Steps); doable > 0 && !dryRun {
+		if shown = !yes; shown {
+			out, style := a.preview(true)
+			if fmt.Fprint(out, style.RestoreSteps(plan.Steps)); !a.ask("Restore " + ui.Count(doable, "file") + "?") {
+				return errDeclined
+			}
+		}
+		if done, err = engine.Restore.In(ctx, &a.session, plan); err != nil {
+			return err
+		}
+	}
+	result := struct {
+		Restore int64                           `json:"restore,omitempty"` // its number, for --undo
+		Files   engine.List[report.RestoreStep] `json:"files"`
+	}{Restore: done.ID}
+	for _, step := range done.Steps {
+		result.Files = append(result.Files, report.NewRestoreStep(step))
+	}
+	if err := printResult(a, result, func() string { return a.restoreWords(done, shown) }); err != nil {
+		return err
+	}
+	if skipped := len(done.Steps) - countDoable(done.Steps); skipped > 0 {
+		first := done.Steps[slices.IndexFunc(done.Steps, func(s restore.Step) bool { return s.Refusal != "" })]
+		return fmt.Errorf("%s left alone; %s: %s", ui.Count(skipped, "file"), first.Name, first.Refusal)
+	}
+	return nil
+}
+
+func countDoable(steps []restore.Step) (n int) {
+	for _, step := range steps {
+		if step.Refusal == "" {
+			n++
+		}
+	}
+	return n
+}
+
+func (a *app) restoreWords(done watch.Restoration, planShown bool) string {
+	style, steps := a.style(), done.Steps
+	if len(steps) == 0 {
+		return "Nothing needs restoring. To go back to an earlier state, add --at POINT.\n"
+	}
+	if planShown {
+		steps = slices.DeleteFunc(slices.Clone(steps), func(s restore.Step) bool { return s.Refusal == "" })
+	}
+	text := style.RestoreSteps(steps)
+	if done.ID != 0 {
+		undo := style.Command("restore", "--undo", fmt.Sprint(done.ID))
+		text += fmt.Sprintf("Restored %s. To take that back: %s\n", ui.Count(countDoable(done.Steps), "file"), style.Paint(ui.Action, undo))
+	}
+	return text
+}

@@ -1,0 +1,220 @@
+package confine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A restore keeps its work beside the file, under names that no root selects.
+const (
+	draftPrefix     = ".sidecar-draft-"     // being written; worthless after a crash
+	displacedPrefix = ".sidecar-displaced-" // whole: what was replaced, or what was about to replace it
+)
+
+func beside(rel, prefix string) string {
+	dir, base := path.Split(rel)
+	return fmt.Sprintf("%s%s%.8x", dir, prefix, sha256.Sum256([]byte(base)))
+}
+
+// Displaced returns where [Root.Replace] and [Root.Displace] leave what was at rel.
+func Displaced(rel string) string { return beside(rel, displacedPrefix) }
+
+// IsLeftover reports whether a name is one that a restore works under, and whether it may hold something of value.
+func IsLeftover(base string) (leftover, displaced bool) {
+	displaced = strings.HasPrefix(base, displacedPrefix)
+	return displaced || strings.HasPrefix(base, draftPrefix), displaced
+}
+
+// Version is what to put at a path: a link if Link is set, else a regular file.
+type Version struct {
+	Content []byte
+	Mode    uint32
+	Link    string
+	Folders []uint32 // modes for the folders that must be made, root first; 0755 where there is none
+}
+
+func (v Version) folderMode(depth int) uint32 {
+	if depth < len(v.Folders) {
+		return v.Folders[depth] | 0o700 // or the file could not be put in it
+	}
+	return 0o755
+}
+
+// MakeRoot makes a root that has vanished, by an absolute path that must hold no links.
+func MakeRoot(dir string, v Version) error {
+	top, err := Open("/")
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	parts := strings.Split(strings.TrimPrefix(dir, "/"), "/")
+	fd, err := makeFolders(top.fd, parts, anyMount, func(i int) uint32 {
+		if i < len(parts)-1 {
+			return 0o755
+		}
+		return v.folderMode(0)
+	})
+	_ = unix.Close(fd)
+	return refusal("mkdir", dir, err)
+}
+
+// makeFolders opens a folder one component at a time, making those that are missing.
+func makeFolders(from int, parts []string, check func(fd int) error, mode func(i int) uint32) (int, error) {
+	fd, err := openByWalk(from, "", searchFlags, check)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		parent := fd
+		if fd, err = openByWalk(parent, parts[i], searchFlags, check); errors.Is(err, unix.ENOENT) {
+			if err = makeFolder(parent, parts[i], mode(i)); err == nil {
+				fd, err = openByWalk(parent, parts[i], searchFlags, check)
+			}
+		}
+		_ = unix.Close(parent)
+	}
+	return fd, err
+}
+
+func makeFolder(parent int, name string, mode uint32) error {
+	if err := unix.Mkdirat(parent, name, mode); errors.Is(err, unix.EEXIST) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	fd, err := openByWalk(parent, name, unix.O_RDONLY|unix.O_DIRECTORY, anyMount)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return cmp.Or(adoptOwner(parent, name, "."), unix.Fchmod(fd, mode), unix.Fsync(fd), syncFolder(parent))
+}
+
+// adoptOwner gives a new entry the owner of the first model that exists, if we are root.
+func adoptOwner(dir int, name string, models ...string) error {
+	for _, model := range models {
+		var st unix.Stat_t
+		if os.Geteuid() == 0 && unix.Fstatat(dir, model, &st, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			return unix.Fchownat(dir, name, int(st.Uid), int(st.Gid), unix.AT_SYMLINK_NOFOLLOW)
+		}
+	}
+	return nil
+}
+
+func syncFolder(dir int) error {
+	fd, err := openByWalk(dir, "", unix.O_RDONLY|unix.O_DIRECTORY, anyMount)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return unix.Fsync(fd)
+}
+
+// Replace puts a version at rel atomically and durably, making folders as needed.
+// It destroys nothing: if something was there, that is now at [Displaced], and
+// the caller must [Root.Remove] it or [Root.SwapBack].
+//
+//  1. write the draft and sync it: a crash leaves a draft to delete
+//  2. rename it to rel, if nothing is there, and skip to 5
+//  3. rename it to the displaced name: a crash leaves a spare copy of the new version
+//  4. exchange the two names: a crash leaves the old version under the displaced name
+//  5. sync the folder
+func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
+	parts := strings.Split(rel, "/")
+	made, err := makeFolders(r.fd, parts[:len(parts)-1], r.checkMount, func(i int) uint32 { return v.folderMode(i + 1) })
+	if err != nil {
+		return false, refusal("mkdir", rel, err)
+	}
+	_ = unix.Close(made)
+	err = r.inParent("write", rel, func(dir int, base string) error {
+		draft, spare := beside(base, draftPrefix), Displaced(base)
+		defer func() { _ = unix.Unlinkat(dir, draft, 0) }()
+		if err := writeDraft(dir, draft, base, v); err != nil {
+			return err
+		}
+		err := renameExclusive(dir, draft, base)
+		if errors.Is(err, unix.EEXIST) {
+			if err = renameExclusive(dir, draft, spare); err != nil {
+				return err
+			}
+			if err = exchange(dir, spare, base); errors.Is(err, unix.ENOENT) {
+				err = renameExclusive(dir, spare, base) // it was deleted meanwhile
+			} else {
+				displaced = err == nil
+			}
+			if err != nil {
+				_ = unix.Unlinkat(dir, spare, 0)
+			}
+		}
+		return cmp.Or(explainRename(err), syncFolder(dir))
+	})
+	return displaced, err
+}
+
+func explainRename(err error) error {
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENOTSUP) {
+		return errors.New("its filesystem cannot exchange two names, so a write that raced the restore could be lost")
+	}
+	return err
+}
+
+func writeDraft(dir int, draft, base string, v Version) error {
+	_ = unix.Unlinkat(dir, draft, 0)
+	if v.Link != "" {
+		if err := unix.Symlinkat(v.Link, dir, draft); err != nil {
+			return err
+		}
+		return adoptOwner(dir, draft, base, ".")
+	}
+	fd, err := unix.Openat(dir, draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), draft)
+	defer file.Close()
+	if _, err := file.Write(v.Content); err != nil {
+		return err
+	}
+	return cmp.Or(adoptOwner(dir, draft, base, "."), unix.Fchmod(fd, v.Mode&0o777), file.Sync())
+}
+
+// Displace takes away what is at rel, durably, and leaves it at [Displaced].
+func (r *Root) Displace(rel string) error {
+	return r.inParent("remove", rel, func(dir int, base string) error {
+		return cmp.Or(explainRename(renameExclusive(dir, base, Displaced(base))), syncFolder(dir))
+	})
+}
+
+// SwapBack undoes [Root.Replace] or [Root.Displace]. What is at rel takes the displaced name in turn.
+func (r *Root) SwapBack(rel string) error {
+	return r.inParent("put back", rel, func(dir int, base string) error {
+		err := renameExclusive(dir, Displaced(base), base)
+		if errors.Is(err, unix.EEXIST) {
+			err = exchange(dir, Displaced(base), base)
+		}
+		return cmp.Or(err, syncFolder(dir))
+	})
+}
+
+// Remove deletes a leftover of a restore, and refuses any other name.
+func (r *Root) Remove(rel string) error {
+	return r.inParent("remove", rel, func(dir int, base string) error {
+		if leftover, _ := IsLeftover(base); !leftover {
+			return unix.EPERM
+		}
+		return cmp.Or(unix.Unlinkat(dir, base, 0), syncFolder(dir))
+	})
+}
+
+// Prune removes the folders above rel, short of the root, that are empty.
+func (r *Root) Prune(rel string) {
+	for rel = path.Dir(rel); rel != "."; rel = path.Dir(rel) {
+		if r.inParent("remove", rel, func(dir int, base string) error { return unix.Unlinkat(dir, base, unix.AT_REMOVEDIR) }) != nil {
+			return
+		}
+	}
+}

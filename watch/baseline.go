@@ -1,0 +1,57 @@
+package watch
+
+import (
+	"slices"
+
+	"sidecar/chain/history"
+	"sidecar/memory"
+)
+
+// takeBaseline ends the first scan of some roots. It approves the pins of the
+// directories that were never recorded before, in their first recorded version.
+func (r *Recorder) takeBaseline(roots []*root) error {
+	if len(roots) == 0 {
+		return nil
+	}
+	actor := history.Actor{Kind: "rule", ID: "first-record"}
+	records, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) (records []history.Record) {
+		seen := everSeen(s)
+		for _, p := range r.recordedPins(s) {
+			root, _ := r.layout.Load().find(p.Name)
+			if !slices.Contains(roots, root) || p.Now == nil || p.Was() != nil || s.Doubtful() || seen(p.Path) {
+				continue
+			}
+			// A crash may have cut the first scan short, and the pin been changed since.
+			for first := range s.Versions(p.Name) {
+				if version := (history.Approved{File: first, Whole: p.Now.Whole}); version.Whole || len(first.Blocks) > 0 {
+					records = append(records, approval(actor, history.ByFirstRecord, p, &version))
+				}
+				break
+			}
+		}
+		return records
+	})
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		scanned := root.Root
+		scanned.Scanned = true
+		records = append(records, history.RootChange{Actor: actor, From: &root.Root, To: scanned})
+	}
+	return r.commitPolicy(records...)
+}
+
+// everSeen returns a test for real paths that some earlier root took in.
+func everSeen(s *history.Snapshot) func(realPath string) bool {
+	var earlier []*memory.Selection
+	for _, r := range s.EverScanned() {
+		earlier = append(earlier, &memory.Selection{Root: memory.Root{Dir: string(r.Dir), Only: texts(r.Only)}})
+	}
+	return func(realPath string) bool {
+		return slices.ContainsFunc(earlier, func(root *memory.Selection) bool {
+			rel, inside := root.Rel(realPath)
+			return inside && root.Selects(rel)
+		})
+	}
+}

@@ -1,0 +1,71 @@
+package watch
+
+import (
+	"context"
+
+	"sidecar/memory/confine"
+)
+
+// These walks look at names alone, and pass over whatever they cannot see.
+
+// eachFolder lists the folders of every root, until see returns false. It gives
+// all the names in each, and the entries among them that are admitted.
+func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, names []string, entries []entry) bool) {
+	var descend func(r *root, door *confine.Root, rel string) bool
+	descend = func(r *root, door *confine.Root, rel string) bool {
+		dir, err := door.OpenDir(rel)
+		if err != nil {
+			return true
+		}
+		names, _ := dir.Names()
+		entries := admitted(r, dir, rel, names)
+		dir.Close()
+		more := see(r, door, rel, names, entries)
+		for _, e := range entries {
+			if more && e.err == nil && e.info.Kind == confine.Directory {
+				more = descend(r, door, e.rel)
+			}
+		}
+		return more
+	}
+	more := true
+	for _, r := range l.roots {
+		if door, err := confine.Open(r.files.Dir); err == nil {
+			more = more && descend(r, door, "")
+			door.Close()
+		}
+	}
+}
+
+func (l *layout) eachSelected(see func(confine.Info) bool) {
+	l.eachFolder(func(r *root, _ *confine.Root, _ string, _ []string, entries []entry) bool {
+		for _, e := range entries {
+			if e.err == nil && e.info.Kind != confine.Directory && r.files.Selects(e.rel) && !see(e.info) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// countHardLinks counts the selected names of each file that has more than one.
+// If they are fewer than its links, it can be reached from outside the roots.
+func (s *scan) countHardLinks() map[confine.ID]uint64 {
+	counts := map[confine.ID]uint64{}
+	s.layout.eachSelected(func(info confine.Info) bool {
+		if s.counted.Add(1); info.Kind == confine.Regular && info.Links > 1 {
+			counts[info.ID]++
+		}
+		return true
+	})
+	return counts
+}
+
+// CountFiles counts the selected files without reading them, for a progress bar.
+func (r *Recorder) CountFiles(ctx context.Context) (count int) {
+	r.layout.Load().eachSelected(func(confine.Info) bool {
+		count++
+		return ctx.Err() == nil
+	})
+	return count
+}

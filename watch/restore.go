@@ -1,0 +1,303 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/confine"
+	"sidecar/watch/restore"
+)
+
+const (
+	restoreChunk   = batchSize // files between commits
+	restoreWorkers = 8         // each mostly waits for a sync
+
+	// A writer that opened a file just before it was replaced has this long to write.
+	stragglerTime = 50 * time.Millisecond
+
+	autoRestoreTries  = 3
+	autoRestorePeriod = 10 * time.Minute
+)
+
+// Restoration is what a restore did. A step with a refusal was not carried out.
+type Restoration struct {
+	ID    int64 // for undoing it; 0 if nothing was written
+	Steps []restore.Step
+}
+
+// Restore carries out those steps of a request that the owner has confirmed and
+// that are still as they were shown.
+func (r *Recorder) Restore(ctx context.Context, request RestoreRequest, confirmed []restore.Step, actor history.Actor) (done Restoration, err error) {
+	err = r.exclusively(ctx, func() error {
+		if err := r.sync(ctx); err != nil {
+			return err
+		}
+		planned, err := r.PlanRestore(request)
+		if err != nil {
+			return err
+		}
+		steps := slices.Clone(confirmed)
+		for i, shown := range steps {
+			j, ok := slices.BinarySearchFunc(planned, shown.Name, func(s restore.Step, name string) int { return cmp.Compare(s.Name, name) })
+			switch {
+			case shown.Refusal != "":
+			case ok && (planned[j].Refusal != "" || planned[j].Same(shown)):
+				steps[i] = planned[j]
+			default:
+				steps[i].Refusal = "it changed while the restore was being confirmed"
+			}
+		}
+		done, err = r.carryOut(ctx, steps, history.RestoreStarted{Actor: actor})
+		return err
+	})
+	return done, err
+}
+
+// carryOut writes the steps and records the result.
+func (r *Recorder) carryOut(ctx context.Context, steps []restore.Step, started history.RestoreStarted) (Restoration, error) {
+	done := Restoration{Steps: steps}
+	byRoot := map[*root][]*restore.Step{}
+	for i := range steps {
+		if root, _ := r.layout.Load().find(steps[i].Name); steps[i].Refusal == "" {
+			byRoot[root] = append(byRoot[root], &steps[i])
+			started.Files++
+		}
+	}
+	if started.Files == 0 {
+		return done, nil
+	}
+	// The receipt comes first, so that after a crash the next writer looks for what was displaced.
+	receipts, err := r.commitWithStamps([]history.Record{started}, nil)
+	if err != nil {
+		return done, err
+	}
+	id, ended := receipts[0].Seq, history.RestoreEnded{}
+	for root, inRoot := range byRoot {
+		for chunk := range slices.Chunk(inRoot, restoreChunk) {
+			written, err := r.writeChunk(root, chunk)
+			if err == nil {
+				err = r.pass(ctx, plan{targets: slices.Collect(maps.Keys(written)), restore: id, restored: written})
+			}
+			if ended.Files += len(written); err != nil {
+				return done, err
+			}
+		}
+	}
+	if ended.Files > 0 {
+		done.ID = id
+	}
+	return done, r.commit(ended)
+}
+
+// writeChunk returns what it wrote, by name. It marks the steps that failed.
+func (r *Recorder) writeChunk(root *root, steps []*restore.Step) (map[string]history.File, error) {
+	door, err := confine.Open(root.files.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = confine.MakeRoot(root.files.Dir, confine.Version{Folders: steps[0].To.Folders}); err == nil {
+			door, err = confine.Open(root.files.Dir)
+		}
+	}
+	if err != nil {
+		for _, step := range steps {
+			step.Refusal = "its root cannot be opened: " + reason(err)
+		}
+		return nil, nil
+	}
+	defer door.Close()
+
+	var writers errgroup.Group
+	writers.SetLimit(restoreWorkers)
+	displaced := make([]bool, len(steps))
+	for i, step := range steps {
+		writers.Go(func() (err error) {
+			if displaced[i], err = r.write(door, *step); err != nil {
+				step.Refusal = reason(err)
+			}
+			return nil
+		})
+	}
+	if _ = writers.Wait(); slices.Contains(displaced, true) {
+		time.Sleep(stragglerTime)
+	}
+	written := map[string]history.File{}
+	for i, step := range steps {
+		_, rel := history.Split(step.Name)
+		if displaced[i] {
+			known := func(f history.File) bool {
+				return f.SameContent(step.To) || step.Now != nil && f.SameContent(*step.Now)
+			}
+			if step.Refusal, err = r.collectDisplaced(door, rel, step.Name, known); err != nil {
+				return nil, err
+			}
+		}
+		if step.Refusal != "" {
+			continue
+		}
+		if written[step.Name] = step.To; step.To.Deleted {
+			door.Prune(rel)
+		}
+	}
+	return written, nil
+}
+
+func (r *Recorder) write(door *confine.Root, step restore.Step) (displaced bool, err error) {
+	_, rel := history.Split(step.Name)
+	if step.To.Deleted {
+		err := door.Displace(rel)
+		return err == nil, err
+	}
+	content, err := step.Content(&r.store.Reader)
+	if err != nil {
+		return false, err
+	}
+	return door.Replace(rel, confine.Version{Content: content, Mode: step.To.Mode, Link: string(step.To.Link), Folders: step.To.Folders})
+}
+
+// collectDisplaced removes what a restore displaced from rel, having recorded it
+// unless it is known. What cannot be stored is put back, and that is the refusal.
+func (r *Recorder) collectDisplaced(door *confine.Root, rel, name string, known func(history.File) bool) (refusal string, err error) {
+	var recorded history.File
+	for range 20 { // a writer may still have it open
+		info, err := door.Stat(confine.Displaced(rel))
+		if errors.Is(err, fs.ErrNotExist) {
+			return refusal, nil
+		}
+		var v version
+		if err == nil {
+			v, err = readVersion(door, confine.Displaced(rel), name, info, r.options.MaxFile)
+		}
+		switch {
+		case errors.Is(err, confine.ErrUnstable):
+		case err == nil && (known(v.File) || v.SameContent(recorded)):
+			if err := door.Remove(confine.Displaced(rel)); err != nil {
+				return "a temporary file is left beside it: " + reason(err), nil //nolint:nilerr // the record is unharmed
+			}
+			return refusal, nil
+		case err == nil && (v.IsLink() || v.Size <= r.options.MaxFile && v.info.Links == 1):
+			if recorded = v.File; r.recordDisplaced(v) != nil {
+				return "", r.Failure()
+			}
+		case refusal == "" && door.SwapBack(rel) == nil:
+			refusal = "it was replaced meanwhile by something that cannot be stored"
+		default:
+			return "what it replaced cannot be stored, and is left as " + confine.Displaced(rel), nil
+		}
+	}
+	return "what it replaced is still being written to, and is left as " + confine.Displaced(rel), nil
+}
+
+func (r *Recorder) recordDisplaced(v version) error {
+	exists, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) bool {
+		_, exists := s.Current().File(v.Name())
+		return exists
+	})
+	if v.Stamp, v.Ref.Stored = 0, !v.IsLink(); err == nil && v.Ref.Stored {
+		err = r.store.Put(v.Ref.Hash, v.content)
+	}
+	if err != nil {
+		return r.fail(err)
+	}
+	return r.commit(history.Change{File: v.File, Created: !exists})
+}
+
+// finishInterruptedRestore clears up after a restore that was killed, recording what it had displaced.
+func (r *Recorder) finishInterruptedRestore() error {
+	interrupted, err := history.Ask(&r.store.Reader, (*history.Snapshot).Restoring)
+	if err != nil || !interrupted {
+		return err
+	}
+	r.layout.Load().eachFolder(func(root *root, door *confine.Root, dir string, names []string, _ []entry) bool {
+		for i := 0; i < len(names) && err == nil; i++ {
+			if leftover, displaced := confine.IsLeftover(names[i]); displaced {
+				err = r.collectLeftover(root, door, dir, names, history.Join(dir, names[i]))
+			} else if leftover {
+				_ = door.Remove(history.Join(dir, names[i])) // it is only litter
+			}
+		}
+		return err == nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.commit(history.RestoreEnded{})
+}
+
+func (r *Recorder) collectLeftover(root *root, door *confine.Root, dir string, siblings []string, leftover string) error {
+	var name string
+	versions, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) []history.File {
+		recorded, _ := s.Current().Children(root.name(dir))
+		for _, file := range recorded {
+			siblings = append(slices.Clip(siblings), path.Base(file.Name()))
+		}
+		for _, base := range siblings {
+			if rel := history.Join(dir, base); confine.Displaced(rel) == leftover {
+				name = root.name(rel)
+			}
+		}
+		return slices.DeleteFunc(slices.Collect(s.Versions(name)), func(f history.File) bool { return !f.IsLink() && !s.Available(f) })
+	})
+	if _, rel := history.Split(name); err == nil && name != "" {
+		_, err = r.collectDisplaced(door, rel, name, func(f history.File) bool { return slices.ContainsFunc(versions, f.SameContent) })
+	}
+	return err
+}
+
+// restorePins puts back the pins of the roots that ask for it, until something has undone that too often.
+func (r *Recorder) restorePins(ctx context.Context, writers map[string]*history.Writer) error {
+	wanted := func(root *root) bool { return root.RestorePins }
+	for r.options.RestorePins && slices.ContainsFunc(r.layout.Load().roots, wanted) {
+		var abandoned []history.Record
+		started := history.RestoreStarted{Actor: history.Actor{Kind: "rule", ID: "on_pin_change"}}
+		steps, err := history.Ask(&r.store.Reader, r.planAutoRestore)
+		if err != nil || len(steps) == 0 {
+			return err
+		}
+		steps = steps[:min(len(steps), 32)] // their names must fit in a receipt
+		for _, step := range steps {
+			started.Auto = append(started.Auto, event.Text(step.Name))
+		}
+		done, err := r.carryOut(ctx, steps, started)
+		for _, step := range done.Steps {
+			if step.Refusal != "" {
+				abandoned = append(abandoned, history.RestoreAbandoned{Name: event.Text(step.Name), Reason: event.Text(step.Refusal), Writer: writers[step.Name]})
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.commit(abandoned...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) planAutoRestore(s *history.Snapshot) []restore.Step {
+	planner := restore.NewPlanner(&r.store.Reader, s)
+	for _, pin := range r.recordedPins(s) {
+		root, _ := r.layout.Load().find(pin.Name)
+		tries := s.AutoRestores(pin.Name)
+		_, exists := s.Current().File(pin.Name)
+		unpinned := exists && pin.Now == nil && pin.Was().Whole
+		// A root that is gone was most likely removed on purpose.
+		if !root.RestorePins || !pin.restorable() || unpinned || tries.Abandoned != "" || !r.memo.isPresent(root.Name) {
+			continue
+		}
+		if n := len(tries.Times); n >= autoRestoreTries && time.Since(tries.Times[n-autoRestoreTries]) < autoRestorePeriod {
+			planner.Refuse(pin.Name, fmt.Errorf("something has undone the restore %d times in a row; stop it, then restore or approve the pin", autoRestoreTries))
+		}
+		planner.Pin(pin.Name, *pin.Was())
+	}
+	return r.vet(s, planner.Steps())
+}

@@ -1,0 +1,114 @@
+package restore
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"sidecar/memory/pin"
+)
+
+// putBlocksBack returns now with the pinned blocks of approved, and no others.
+// It keeps all the text round them.
+func putBlocksBack(approved, now []byte) ([]byte, error) {
+	wanted := pin.Blocks(approved)
+	isRight := func(text []byte) bool {
+		return slices.EqualFunc(wanted, pin.Blocks(text), func(w, got pin.Block) bool {
+			return bytes.Equal(approved[w.Start:w.End], text[got.Start:got.End])
+		})
+	}
+	plain := withoutMarkers(now)
+	for _, attempt := range []func() []byte{
+		func() []byte { return replaceInPlace(approved, now) },
+		func() []byte { return markAgain(approved, plain) },
+		func() []byte { return putFirst(approved, plain) }, // ahead of a code fence that would hide them
+	} {
+		if text := attempt(); text != nil && isRight(text) {
+			return text, nil
+		}
+	}
+	return nil, errors.New("its pinned blocks cannot be put back without losing text; merge it by hand")
+}
+
+// replaceInPlace serves when the markers are as they were, and only the text between them changed.
+func replaceInPlace(approved, now []byte) (text []byte) {
+	wanted, found := pin.Blocks(approved), pin.Blocks(now)
+	if len(wanted) != len(found) {
+		return nil
+	}
+	done := 0
+	for i, block := range found {
+		if block.End == len(now) && wanted[i].End != len(approved) {
+			return nil // it has lost its closing marker, and swallowed the text after it
+		}
+		text = append(append(text, now[done:block.Start]...), approved[wanted[i].Start:wanted[i].End]...)
+		done = block.End
+	}
+	return append(text, now[done:]...)
+}
+
+func withoutMarkers(text []byte) (plain []byte) {
+	done := 0
+	for _, block := range pin.Blocks(text) {
+		outer := block.WithMarkers(text)
+		plain = append(append(plain, text[done:outer.Start]...), text[block.Start:block.End]...)
+		done = outer.End
+	}
+	return append(plain, text[done:]...)
+}
+
+// markAgain puts each block where its text still is, or else after the line that it followed.
+func markAgain(approved, plain []byte) (text []byte) {
+	rest := plain
+	for _, block := range pin.Blocks(approved) {
+		outer, body := block.WithMarkers(approved), approved[block.Start:block.End]
+		at, replaced := findLines(rest, body), len(body)
+		if at < 0 {
+			at, replaced = afterLineFrom(rest, approved[:outer.Start]), 0
+		}
+		text = append(ended(append(text, rest[:at]...)), approved[outer.Start:outer.End]...)
+		if rest = rest[at+replaced:]; len(rest) > 0 {
+			text = ended(text)
+		}
+	}
+	return append(text, rest...)
+}
+
+// findLines returns where some whole lines start in a text, or -1.
+func findLines(text, lines []byte) int {
+	switch {
+	case len(bytes.TrimSpace(lines)) == 0:
+		return -1
+	case bytes.HasPrefix(text, lines):
+		return 0
+	}
+	if i := bytes.Index(text, slices.Concat([]byte("\n"), lines)); i >= 0 {
+		return i + 1
+	}
+	return -1
+}
+
+// afterLineFrom returns the place in text after the last of the earlier lines that it still has.
+func afterLineFrom(text, earlier []byte) int {
+	const lookBack = 20
+	lines := slices.Collect(bytes.Lines(earlier))
+	for i := len(lines) - 1; i >= max(0, len(lines)-lookBack); i-- {
+		if at := findLines(text, lines[i]); at >= 0 {
+			// The blank lines that stood before the block come with it.
+			gap := slices.Concat(lines[i:]...)
+			if bytes.HasPrefix(text[at:], gap) {
+				return at + len(gap)
+			}
+			return at + len(lines[i])
+		}
+	}
+	return 0
+}
+
+func putFirst(approved, plain []byte) (text []byte) {
+	for _, block := range pin.Blocks(approved) {
+		outer := block.WithMarkers(approved)
+		text = ended(append(text, approved[outer.Start:outer.End]...))
+	}
+	return append(text, plain...)
+}

@@ -1,0 +1,185 @@
+package watch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/watch/restore"
+)
+
+// RestoreRequest says what to put back. With nothing but names, a pin goes back
+// to its approved version, a deleted file to its last, and another to its previous.
+type RestoreRequest struct {
+	Names    []string // none means every pin and every open incident
+	At       int64    // the files as of this receipt, if AtGiven
+	AtGiven  bool
+	Incident int   // what this incident lost
+	Undo     int64 // the files as before this restore
+}
+
+// PlanRestore returns what [Recorder.Restore] would do to the files as they were last recorded.
+func (r *Recorder) PlanRestore(request RestoreRequest) (steps []restore.Step, err error) {
+	err = r.store.View(func(s *history.Snapshot) error {
+		p := restorePlan{Planner: restore.NewPlanner(&r.store.Reader, s), s: s, asked: setOf(request.Names...), pins: r.recordedPins(s)}
+		p.addSecondNames()
+		switch {
+		case request.Undo != 0:
+			err = p.undo(request.Undo)
+		case request.Incident != 0:
+			err = p.incident(request.Incident)
+		case request.AtGiven:
+			p.at(request.At, r.layout.Load())
+		default:
+			p.byDefault()
+		}
+		steps = r.vet(s, p.Steps())
+		return err
+	})
+	return steps, err
+}
+
+type restorePlan struct {
+	*restore.Planner
+	s     *history.Snapshot
+	asked nameSet
+	pins  []Pin
+}
+
+func (p restorePlan) wanted(name string) bool { return len(p.asked) == 0 || p.asked.covers(name) }
+
+// addSecondNames has a pinned link stand for the file that it was approved as leading to.
+func (p restorePlan) addSecondNames() {
+	for _, pin := range p.pins {
+		if was := pin.Was(); p.asked.covers(pin.Name) && was != nil && was.IsLink() {
+			link := was.File
+			link.Ref.ID = event.Text(pin.Name)
+			hops, _ := p.s.Follow(link, p.s.Approved().File)
+			for _, hop := range hops {
+				p.asked[hop.Name()] = true
+			}
+		}
+	}
+}
+
+func (p restorePlan) undo(id int64) error {
+	made := p.s.RestoredBy(id)
+	if len(made) == 0 {
+		return fmt.Errorf("no restore has the number %d, or it changed nothing", id)
+	}
+	for _, file := range made {
+		if p.wanted(file.Name()) {
+			p.Undo(file)
+		}
+	}
+	return nil
+}
+
+// incident brings back what was lost, and the pins that were changed in the same burst.
+func (p restorePlan) incident(id int) error {
+	incident, err := p.s.FindIncident(id)
+	if err != nil {
+		return err
+	}
+	p.lost(incident)
+	for _, pin := range p.pins {
+		last, _ := p.s.Ever().File(pin.Name)
+		inBurst := history.Within(pin.Name, string(incident.Loss.Root)) && incident.Loss.From <= last.Seq && last.Seq <= incident.Loss.Through
+		if inBurst && pin.restorable() && p.wanted(pin.Name) {
+			p.Pin(pin.Name, *pin.Was())
+		}
+	}
+	return nil
+}
+
+func (p restorePlan) lost(incident history.Incident) {
+	for _, lost := range incident.Loss.Files {
+		if p.wanted(string(lost.Name)) && (incident.Outcome != "" || !incident.Settled[lost.Name]) {
+			p.Lost(lost)
+		}
+	}
+}
+
+// restorable reports whether a pin differs from an approved version that stands.
+func (p Pin) restorable() bool { return p.Standing() != "" && p.Was() != nil && !p.Record.Lapsed }
+
+func (p restorePlan) at(seq int64, l *layout) {
+	names := slices.Sorted(maps.Keys(p.asked))
+	if len(names) == 0 {
+		names = l.everything()
+	}
+	for _, name := range names {
+		found := len(p.asked) == 0
+		for file := range p.s.At(seq).Within(name) {
+			p.Version(file.Name(), file)
+			found = true
+		}
+		if !found {
+			p.Refuse(name, errors.New("it did not exist at that point, and a restore deletes nothing"))
+		}
+	}
+}
+
+func (p restorePlan) byDefault() {
+	planPins := func(whole bool) {
+		for _, pin := range p.pins {
+			named := p.asked[pin.Name]
+			switch was := pin.Was(); {
+			case was == nil || !p.wanted(pin.Name) || was.Whole != whole && !named:
+			case pin.restorable(), named && pin.Record.Lapsed:
+				p.Pin(pin.Name, *was)
+			case named && whole && was.Whole:
+				p.Leave(pin.Name)
+			}
+		}
+	}
+	planPins(true)
+	for name := range p.asked {
+		if latest, isFile := p.s.Ever().File(name); isFile && (!latest.Deleted || !p.s.Ever().IsDir(name)) {
+			p.Previous(latest)
+		} else if !p.s.Current().IsDir(name) {
+			p.Vanished(name)
+		}
+	}
+	for _, incident := range slices.Backward(p.s.OpenIncidents()) {
+		if root, _ := p.s.Root(string(incident.Loss.Root)); !root.Forgotten {
+			p.lost(incident)
+		}
+	}
+	planPins(false) // last, so that a file which lost more than its blocks gets all of it back
+}
+
+// vet refuses the steps whose target cannot be seen, since what they replace could not be recorded.
+func (r *Recorder) vet(s *history.Snapshot, steps []restore.Step) []restore.Step {
+	obstacles := map[string]string{}
+	for _, obstacle := range s.Obstacles() {
+		if obstacle.Reason != ReasonMissing {
+			obstacles[string(obstacle.Name)] = obstacle.Reason
+		}
+	}
+	refusal := func(name string) string {
+		root, rel := r.layout.Load().find(name)
+		if root == nil || !root.files.Reaches(rel) || !root.files.Selects(rel) {
+			return "it is no longer watched"
+		}
+		for above := name; above != ""; above = parentOf(above) {
+			if why, blocked := obstacles[above]; blocked {
+				return fmt.Sprintf("%s cannot be checked: %s", above, why)
+			}
+			if file, exists := s.Current().File(above); exists && above != name && file.IsLink() {
+				return above + " is a link now, and nothing is written through a link"
+			} else if exists && above != name {
+				return above + " is a file now, where a folder is needed"
+			}
+		}
+		return ""
+	}
+	for i := range steps {
+		steps[i].Refusal = cmp.Or(steps[i].Refusal, refusal(steps[i].Name))
+	}
+	return steps
+}
