@@ -159,7 +159,7 @@ var realUID = regexp.MustCompile(`(?m)^Uid:\s+(\d+)`)
 
 // identify asks /proc about a process. It never reads its arguments.
 func (w *writers) identify(pid int) *history.Writer {
-	writer, proc := &history.Writer{PID: pid, Source: history.SeenByKernel}, fmt.Sprint("/proc/", pid)
+	writer, proc := &history.Writer{PID: pid, UID: -1, Source: history.SeenByKernel}, fmt.Sprint("/proc/", pid)
 	title, _ := os.ReadFile(proc + "/comm")
 	status, _ := os.ReadFile(proc + "/status")
 	uid := realUID.FindSubmatch(status)
@@ -174,8 +174,8 @@ func (w *writers) identify(pid int) *history.Writer {
 	if exe, _ := os.Readlink(proc + "/exe"); len(program) == 15 && strings.HasPrefix(filepath.Base(exe), program) {
 		program = filepath.Base(exe)
 	}
-	id, _ := strconv.Atoi(string(uid[1]))
-	writer.Program, writer.UID = event.Text(program), &id
+	writer.Program = event.Text(program)
+	writer.UID, _ = strconv.Atoi(string(uid[1])) // the pattern admits only digits
 	w.lastPID = sighting{writer: writer, at: time.Now()}
 	return writer
 }

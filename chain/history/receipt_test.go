@@ -43,7 +43,7 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		RootMoved{Name: "shop", From: "/a", To: "/b"},
 		RunStarted{Version: "1.0", Mounts: []event.Text{"/mnt/m"}},
 		Repaired{chain.Repair{Rule: chain.RepairRule, Class: "R", Verdict: chain.HeadTorn, Evidence: "held/x"}},
-		Change{File: file, Since: file.ModTime, Burst: 3, Restore: 4, Writer: &Writer{Program: "r\xffm", PID: 7, UID: new(0), Source: SeenByKernel}},
+		Change{File: file, Since: file.ModTime, Burst: 3, Restore: 4, Writer: &Writer{Program: "r\xffm", PID: 7, UID: 1000, Source: SeenByKernel}},
 		NewShred(file, Purged),
 		Loss{Incident: 1, Root: "shop", Since: file.ModTime, Until: file.ModTime, Count: 2, Files: []LostFile{{Name: name, After: 3, Lines: 9, Deleted: true}}},
 		Loss{Incident: 1, Root: "shop", Count: 2, Files: []LostFile{{Name: "shop/b.md", After: 3}}, Continues: true, Update: true},

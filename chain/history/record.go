@@ -42,7 +42,7 @@ type Change struct {
 type Writer struct {
 	Program event.Text `json:"program,omitempty"` // empty if it had exited before it could be asked
 	PID     int        `json:"pid"`
-	UID     *int       `json:"uid,omitempty"`
+	UID     int        `json:"uid"`    // -1 if it had exited
 	Source  string     `json:"source"` // how this is known
 }
 
@@ -53,10 +53,10 @@ func (w *Writer) String() string {
 	switch {
 	case w == nil:
 		return "an unknown writer"
-	case w.Program == "" || w.UID == nil:
+	case w.Program == "":
 		return fmt.Sprintf("pid %d, which had exited", w.PID)
 	}
-	return fmt.Sprintf("%s (pid %d, uid %d)", w.Program, w.PID, *w.UID)
+	return fmt.Sprintf("%s (pid %d, uid %d)", w.Program, w.PID, w.UID)
 }
 
 // Shred says that some stored content was destroyed. The receipts that name it still verify.

@@ -23,8 +23,6 @@ const (
 
 func flip(text string, at int) string { return text[:at] + string(text[at]^1) + text[at+1:] }
 
-func (w *world) edit(path string, change func(string) string) { w.write(path, change(w.read(path))) }
-
 // smallRecord has a pin, and a note with two versions.
 func (w *world) smallRecord() {
 	w.write("CLAUDE.md", instructions)
@@ -240,4 +238,40 @@ func TestKillWhileTheStateIsMadeNeedsNoManualStep(t *testing.T) {
 		w.record()
 		require.Equal(t, 1, w.status(0).Pins.Count, made)
 	}
+}
+
+func TestStatusIsNotGreenWithoutTheSigningKey(t *testing.T) {
+	w := newWorld(t)
+	w.smallRecord()
+	w.remove(w.state + "/key")
+	require.Contains(t, w.status(4).Chain.Detail, "signing key is missing")
+	w.exits(4, "verify")
+	w.ok("recover", "--yes")
+	w.ok("verify")
+}
+
+func TestADamagedApprovedVersionIsReportedAndStoredAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", instructions)
+	w.record()
+	w.ok("sync")
+	w.edit(w.state+"/blobs/000001.pack", func(pack string) string { return flip(pack, 50) })
+	require.Contains(t, w.status(3).Problems[0], "the approved version of shop/CLAUDE.md cannot be read back")
+	w.write("CLAUDE.md", tampered)
+	require.Contains(t, w.ok("diff"), "+"+tampered, "the owner still sees what there is to approve")
+	w.write("CLAUDE.md", instructions)
+	w.ok("sync")
+	w.status(0)
+	w.ok("verify")
+}
+
+func TestAnApprovalFromAnAlteredLogHidesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.smallRecord()
+	w.write("CLAUDE.md", tampered)
+	w.record()
+	w.edit(w.state+logFile, func(log string) string { return strings.ReplaceAll(log, digest(instructions), digest(tampered)) })
+	w.ok("recover", "--yes")
+	require.Contains(t, w.ok("diff"), "+"+tampered)
+	require.Contains(t, w.ok("approve", "--yes"), "+"+tampered)
 }

@@ -141,10 +141,11 @@ func (p *process) stop() {
 	require.Equal(p.w, 0, p.signal(syscall.SIGTERM), p.stderr.String())
 }
 
-// freeze returns once every thread of the process has stopped.
+// freeze returns once every thread of the process has stopped, or it has exited.
 func (p *process) freeze() (thaw func()) {
-	require.NoError(p.w, p.cmd.Process.Signal(syscall.SIGSTOP))
-	require.NoError(p.w, unix.Waitid(unix.P_PID, p.cmd.Process.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WNOWAIT, nil))
+	if p.cmd.Process.Signal(syscall.SIGSTOP) == nil {
+		_ = unix.Waitid(unix.P_PID, p.cmd.Process.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
+	}
 	return func() { require.NoError(p.w, p.cmd.Process.Signal(syscall.SIGCONT)) }
 }
 

@@ -270,3 +270,45 @@ func TestARootThatLeadsElsewhereIsNotReadUntilApproved(t *testing.T) {
 		require.Equal(w, []string{"changed shop/CLAUDE.md"}, w.differing())
 	})
 }
+
+func TestARootMovedWithALinkLeftBehindKeepsItsPins(t *testing.T) {
+	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
+		w.write("CLAUDE.md", instructions)
+		begin()
+		w.rename(w.root, w.dir+"/real")
+		w.link(w.root, "real")
+		w.ok("approve", "--yes", "shop")
+		require.Equal(w, 1, w.status(0).Pins.Count)
+	})
+}
+
+func TestRulesBehindALinkedHomeArePins(t *testing.T) {
+	t.Parallel()
+	for name, target := range map[string]string{"outside the root": "../dot", "inside it": "dot"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write(target+"/rules/style.md", instructions)
+			w.link(".claude", target)
+			w.record()
+			require.Equal(t, []obstacle{{"shop/.claude", "symlink"}}, w.status(3).Unchecked)
+			w.ok("approve", "--link", "--yes")
+			w.write(target+"/settings.json", secret)
+			w.status(0)
+			w.write(target+"/rules/style.md", tampered)
+			w.ok("sync")
+			require.Regexp(t, `^changed (shop/)?dot/rules/style.md$`, strings.Join(w.differing(), ", "))
+			require.Contains(t, w.ok("diff", "shop/.claude"), "+"+tampered, "a link's name stands for what it leads to")
+			require.NotContains(t, w.ok("log", "--json"), digest(secret))
+		})
+	}
+}
+
+func TestARootGivenByALinkedHomeKeepsItsRulesAndSecrets(t *testing.T) {
+	w := newWorld(t)
+	w.write("rules/style.md", instructions)
+	w.write("settings.json", secret)
+	w.link(w.dir+"/home/.claude", w.root)
+	w.ok("run", "--once", w.dir+"/home/.claude")
+	s := w.status(0)
+	require.Equal(t, []int{1, 1}, []int{s.Files, s.Pins.Count})
+}

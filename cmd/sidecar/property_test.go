@@ -49,12 +49,22 @@ func (w *world) shuffle(random *rand.Rand) {
 	}
 }
 
-func TestLogMountAndDiskAgree(t *testing.T) {
+func countVersions(receipts []receipt) (n int) {
+	for _, r := range receipts {
+		if r.isAboutFile() && r.Type != "data.deleted" {
+			n++
+		}
+	}
+	return n
+}
+
+func TestLogMountAndDiskAgreeNowAndAtEachSync(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, random := newWorld(t), rand.New(rand.NewPCG(seed, 0))
 			daemon := w.startMounted()
+			past := map[string]map[string]string{}
 			for round := range 16 {
 				for range 1 + random.IntN(15) {
 					w.shuffle(random)
@@ -67,11 +77,21 @@ func TestLogMountAndDiskAgree(t *testing.T) {
 				onDisk := w.files(w.root)
 				require.Equal(t, digests(onDisk), fold(w.receipts()), "round %d", round)
 				require.Equal(t, onDisk, w.files(w.mount+"/current/shop"), "round %d", round)
+				past[fmt.Sprint(len(w.receipts())-1)] = onDisk
+				require.Equal(t, onDisk, w.files(w.mount+"/at/0s/shop"), "round %d", round)
+				require.Len(t, w.files(w.mount+"/history"), countVersions(w.receipts()), "round %d", round)
 			}
+			requirePast := func() {
+				for seq, onDisk := range past {
+					require.Equal(t, onDisk, w.files(w.mount+"/at/"+seq+"/shop"), "at/%s", seq)
+				}
+			}
+			requirePast()
 			daemon.stop()
 			w.remove(w.state + "/cache")
 			w.startMounted()
 			require.Equal(t, w.files(w.root), w.files(w.mount+"/current/shop"))
+			requirePast()
 			w.ok("verify")
 		})
 	}

@@ -39,6 +39,7 @@ func TestApproveTakesExactlyTheBytesShown(t *testing.T) {
 		w.write("CLAUDE.md", instructions)
 		begin()
 		w.write("AGENTS.md", tampered)
+		w.write("SOUL.md", tampered)
 		w.write("CLAUDE.md", "what the owner saw\n")
 		approve, keyboard := w.onTerminal("approve")
 		approve.answer(keyboard, "Approve shop/AGENTS.md?", "")
@@ -48,8 +49,10 @@ func TestApproveTakesExactlyTheBytesShown(t *testing.T) {
 		w.ok("sync")
 		approve.answer(keyboard, "Approve shop/CLAUDE.md?", "y")
 		approve.awaitText(approve.stdout, "On disk, shop/CLAUDE.md differs")
+		approve.awaitText(approve.stdout, "Approve shop/SOUL.md?")
+		require.NoError(w, approve.cmd.Process.Signal(os.Interrupt)) // which takes no earlier answer back
 		require.Equal(w, "what the owner saw\n", w.ok("show", "--approved", "shop/CLAUDE.md"))
-		require.Equal(w, []string{"changed shop/AGENTS.md", "changed shop/CLAUDE.md"}, w.differing())
+		require.Equal(w, []string{"changed shop/AGENTS.md", "changed shop/CLAUDE.md", "added shop/SOUL.md"}, w.differing())
 	})
 }
 

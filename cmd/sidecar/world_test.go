@@ -94,6 +94,8 @@ func (w *world) read(rel string) string {
 	return string(content)
 }
 
+func (w *world) edit(rel string, change func(string) string) { w.write(rel, change(w.read(rel))) }
+
 func (w *world) remove(rel string) {
 	w.Helper()
 	require.NoError(w, os.RemoveAll(w.path(rel)))
@@ -221,11 +223,16 @@ type (
 				Hash   string `json:"hash"`
 				Stored bool   `json:"stored"`
 			} `json:"ref"`
-			Name   string `json:"name"`
-			Link   string `json:"link"`
-			Rule   string `json:"ruleId"`
-			Reason string `json:"reason"`
-			Basis  string `json:"basis"`
+			Name     string `json:"name"`
+			Link     string `json:"link"`
+			Rule     string `json:"ruleId"`
+			Reason   string `json:"reason"`
+			Shredded bool   `json:"shredded"`
+			Writer   *struct {
+				Program string `json:"program"`
+				PID     int    `json:"pid"`
+				UID     int    `json:"uid"`
+			} `json:"writer"`
 		} `json:"payload"`
 	}
 )

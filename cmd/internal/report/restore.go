@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sidecar/chain/event"
 	"sidecar/cmd/internal/ui"
@@ -46,19 +47,24 @@ func NewRestoreStep(step restore.Step) RestoreStep {
 // RestoreSteps returns a line for each step.
 func (s Style) RestoreSteps(steps []restore.Step) string {
 	var text strings.Builder
+	const widest = 40 // a longer name pushes only its own line
+	width := 0
+	for _, step := range steps {
+		width = max(width, min(utf8.RuneCountInString(ui.Escape(step.Name)), widest))
+	}
 	for _, step := range steps {
 		r, tone, detail := NewRestoreStep(step), ui.Good, "as approved"
 		switch {
 		case r.Reason != "":
 			tone, detail = ui.Bad, string(r.Reason)
 		case r.From != nil:
-			detail = fmt.Sprintf("as of %s (receipt %d)", step.To.At.Format(time.DateTime), *r.From)
+			detail = "as of " + step.To.At.Format(time.DateTime)
 		case step.Merged:
 			detail = "keeping the newer text"
 		case step.To.Deleted:
 			tone, detail = ui.Warning, "which that restore made"
 		}
-		fmt.Fprintf(&text, "  %s %s  %s\n", s.Paint(tone, fmt.Sprintf("%-8s", r.Action)), ui.Escape(r.Name), s.Paint(ui.Faint, ui.Escape(detail)))
+		fmt.Fprintf(&text, "  %s %-*s  %s\n", s.Paint(tone, fmt.Sprintf("%-8s", r.Action)), width, ui.Escape(r.Name), s.Paint(ui.Faint, ui.Escape(detail)))
 	}
 	return text.String()
 }
