@@ -1,0 +1,102 @@
+package alarm
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sidecar/chain/history"
+)
+
+// A restore undoes all that lies between Before and After, and keeps the rest.
+func TestBeforeAndAfterEncloseTheDamageAndNoMore(t *testing.T) {
+	whole, half := lines("a", 0, 20), lines("a", 0, 8)
+	growing := func(text string, saves int) (texts []string) {
+		for i := range saves {
+			texts = append(texts, text+lines(fmt.Sprint("after ", len(text), " bytes"), 0, i))
+		}
+		return texts
+	}
+	for name, tt := range map[string]struct {
+		versions      []string
+		before, after int
+	}{
+		"appended to afterwards":    {[]string{whole, half, half + "new\n"}, 0, 1},
+		"appended to beforehand":    {[]string{whole, whole + "new\n", half}, 1, 2},
+		"reordered beforehand":      {[]string{whole, lines("a", 8, 20) + half, half}, 1, 2},
+		"cut in two steps":          {[]string{whole, lines("a", 0, 15), half, half + "new\n"}, 0, 2},
+		"emptied and begun again":   {[]string{whole, "", "new\n"}, 0, 1},
+		"filled and emptied":        {[]string{"", whole, ""}, 1, 2},
+		"saved often afterwards":    {append([]string{whole}, growing(half, 40)...), 0, 1},
+		"saved often beforehand":    {append(growing(whole, 40), half), 39, 40},
+		"saved often on both sides": {append(growing(whole, 40), growing(half, 30)...), 39, 40},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRoot()
+			r.write("a.md", tt.versions[0])
+			r.pause()
+			for _, text := range tt.versions[1:] {
+				r.write("a.md", text)
+			}
+			lost := r.judge()
+			require.Len(t, lost, 1)
+			assert.Equal(t, r.versions["a.md"][tt.before].Seq, lost[0].Before, "Before")
+			assert.Equal(t, r.versions["a.md"][tt.after].Seq, lost[0].After, "After")
+		})
+	}
+}
+
+func TestFileWrittenAndDestroyedWithinOneBurstIsLost(t *testing.T) {
+	r := newRoot()
+	written := r.write("a.md", lines("a", 0, 40))
+	removed := r.remove("a.md")
+	assert.Equal(t, []history.LostFile{{Name: "a.md", Before: written.Seq, After: removed.Seq, Lines: 40, Deleted: true}}, r.judge())
+}
+
+func TestFileMadeAgainAfterItsRemovalIsANewerEdit(t *testing.T) {
+	r := newRoot()
+	written := r.write("a.md", lines("a", 0, 10))
+	r.pause()
+	removed := r.remove("a.md")
+	r.write("a.md", "new\n")
+	assert.Equal(t, []history.LostFile{{Name: "a.md", Before: written.Seq, After: removed.Seq, Lines: 10}}, r.judge())
+}
+
+func TestLossTakesInTheCutsThatCameWithItButNotTheEdits(t *testing.T) {
+	r := newRoot()
+	r.writeNotes(7, 20)
+	r.pause()
+	r.removeNotes(2)
+	r.write(note(2), lines(note(2), 2, 20)) // as an index loses its entries for them
+	r.write(note(3), lines(note(3), 5, 20)+"reworded\n")
+	r.write(note(4), lines(note(4), 4, 20)+"reworded\n")
+	r.write(note(5), r.text(note(5))+"appended\n")
+	r.remove(note(6))
+	r.write("renamed.md", r.text(note(6)))
+	assert.Equal(t, []string{note(0), note(1), note(2), note(3)}, r.lostNames())
+}
+
+func TestFileIsMendedOnceItHoldsEveryLineThatItLost(t *testing.T) {
+	r := newRoot()
+	before, cut, removed := r.write("f", "a\nb\nc\n"), r.write("f", "a\nx\n"), r.remove("f")
+	for name, tt := range map[string]struct {
+		after, now history.File
+		want       bool
+	}{
+		"as it was":                  {cut, before, true},
+		"still cut":                  {cut, cut, false},
+		"partly back":                {cut, r.write("f", "a\nb\n"), false},
+		"back among newer lines":     {cut, r.write("f", "c\r\nnew\r\na\r\nb"), true},
+		"another line dropped since": {cut, r.write("f", "b\nc\n"), true},
+		"back and then removed":      {cut, r.remove("f"), false},
+		"a link":                     {cut, r.link("f", "a\nb\nc\n"), false},
+		"unreadable":                 {cut, r.withhold("f", "a\nb\nc\nd\n"), false},
+		"still removed":              {removed, removed, false},
+		"made again in part":         {removed, r.write("f", "a\nb\n"), false},
+		"made again with more":       {removed, r.write("f", "a\nb\nc\nd\n"), true},
+	} {
+		assert.Equal(t, tt.want, Mended(before, tt.after, tt.now, r.read), name)
+	}
+}
