@@ -1,0 +1,146 @@
+package history
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sidecar/chain/event"
+)
+
+// inBurst returns an update at a chosen time, which only a carried change can have.
+func inBurst(burst int64, name string, at time.Time) Change {
+	c := Change{File: version(name, "text"), Burst: burst, Carried: true}
+	c.At = at
+	return c
+}
+
+func deletion(c Change) Change {
+	c.Deleted = true
+	return c
+}
+
+func lossOf(id int, names ...event.Text) Loss {
+	loss := Loss{Incident: id, Root: "shop"}
+	for _, name := range names {
+		loss.Files = append(loss.Files, LostFile{Name: name})
+	}
+	return loss
+}
+
+func TestBurstGathersItsChangesUntilTheNextBegins(t *testing.T) {
+	w, start := openWriter(t, t.TempDir()), time.Unix(1e9, 0).UTC()
+	created, updated := inBurst(1, "shop/new.md", start), inBurst(1, "shop/a.md", start.Add(time.Second))
+	created.Created, created.Writer = true, &Writer{Program: "touch"}
+	updated.Since, updated.Writer = start.Add(-time.Hour), &Writer{Program: "agent"}
+	w.commit(addShop, created, updated, deletion(updated), inBurst(4, "shop2/a.md", start))
+	view(t, &w.Reader, func(s *Snapshot) {
+		burst, _ := s.Burst("shop")
+		assert.Equal(t, Burst{ID: 1, First: start, Last: updated.At, Since: updated.Since, LastSeq: 3, Writers: []Writer{*updated.Writer}}, burst)
+		assert.Equal(t, map[string]int64{"shop/a.md": 1}, s.Touched("shop"))
+	})
+
+	w.commit(inBurst(5, "shop/b.md", start.Add(time.Hour)))
+	view(t, &w.Reader, func(s *Snapshot) {
+		assert.Equal(t, map[string]int64{"shop/b.md": 4}, s.Touched("shop"))
+		assert.Equal(t, []string{"shop/a.md"}, s.Departed("shop", updated.At.Add(Day-time.Millisecond)))
+		assert.Empty(t, s.Departed("shop", updated.At.Add(Day)))
+	})
+
+	back := inBurst(5, "shop/a.md", start.Add(time.Hour))
+	back.Created = true
+	w.commit(back)
+	view(t, &w.Reader, func(s *Snapshot) { assert.Empty(t, s.Departed("shop", back.At)) })
+}
+
+func TestClosingAnIncidentEndsItsBurstUnlessItIsWithdrawn(t *testing.T) {
+	for outcome, goesOn := range map[Outcome]bool{Acknowledged: false, Restored: false, Withdrawn: true} {
+		w, now := openWriter(t, t.TempDir()), time.Now()
+		w.commit(addShop, deletion(inBurst(1, "shop/a.md", now)), lossOf(1, "shop/a.md"))
+		w.commit(IncidentClosed{Actor: owner, Incident: 1, Root: "shop", From: "open", To: outcome})
+		view(t, &w.Reader, func(s *Snapshot) {
+			incident, _ := s.Incident(1)
+			burst, open := s.Burst("shop")
+			assert.Equal(t, outcome, incident.Outcome)
+			assert.Empty(t, s.OpenIncidents(), outcome)
+			assert.Equal(t, 2, s.NextIncident(), outcome)
+			assert.Zero(t, burst.Incident, outcome)
+			assert.Equal(t, goesOn, open, outcome)
+			assert.Equal(t, goesOn, len(s.Departed("shop", now)) > 0, outcome)
+		})
+	}
+}
+
+func TestUpdateReplacesAnIncidentsFilesAndARestoreSettlesThem(t *testing.T) {
+	w := openWriter(t, t.TempDir())
+	update, rest := lossOf(1, "shop/b.md"), lossOf(1, "shop/c.md")
+	update.Update, rest.Update, rest.Continues = true, true, true
+	w.commit(addShop, lossOf(1, "shop/a.md"))
+	w.commit(update)
+	w.commit(rest, Change{File: version("shop/b.md", "b"), Restore: 1}, Change{File: version("shop2/c.md", "c"), Restore: 1})
+	view(t, &w.Reader, func(s *Snapshot) {
+		assert.Equal(t, []Incident{{Loss: lossOf(1, "shop/b.md", "shop/c.md"), Settled: map[event.Text]bool{"shop/b.md": true}}}, s.OpenIncidents())
+		_, err := s.FindIncident(2)
+		assert.ErrorContains(t, err, "no incident 2")
+	})
+}
+
+// A live index folds each commit in a transaction of its own, and a rebuild folds them all in one.
+func TestBurstsAndIncidentsFoldTheSameLiveAndRebuilt(t *testing.T) {
+	for seed := range uint64(8) {
+		random, w := rand.New(rand.NewPCG(seed, 0)), openWriter(t, t.TempDir())
+		w.commit(addShop)
+		at, burst, last, open := time.Now().Add(-2*Day), int64(1), 0, []int{}
+		next := func() Record {
+			name := fmt.Sprintf("shop/%d.md", random.IntN(6))
+			switch n := random.IntN(12); {
+			case n == 0:
+				last++
+				open = append(open, last)
+				return lossOf(last, event.Text(name))
+			case n == 1 && len(open) > 0:
+				loss := lossOf(open[0], event.Text(name))
+				loss.Update, loss.Continues = true, random.IntN(2) == 0
+				return loss
+			case n == 2 && len(open) > 0:
+				id, outcome := open[len(open)-1], []Outcome{Acknowledged, Restored, Withdrawn}[random.IntN(3)]
+				open = open[:len(open)-1]
+				return IncidentClosed{Actor: owner, Incident: id, Root: "shop", From: "open", To: outcome}
+			case n == 3:
+				return Change{File: version(name, "restored"), Restore: 1}
+			case n == 4:
+				return approve(version(name, "text"))
+			case n == 5:
+				burst, at = burst+1, at.Add(8*time.Hour)
+			}
+			at = at.Add(time.Second + time.Microsecond)
+			c, kind := inBurst(burst, name, at), random.IntN(3)
+			c.Created, c.Deleted, c.Writer = kind == 0, kind == 1, &Writer{Program: event.Text(fmt.Sprint("agent", random.IntN(6)))}
+			return c
+		}
+		for range 25 {
+			w.commit(next(), next(), next())
+		}
+		describe := func(w writer) (text []byte) {
+			view(t, &w.Reader, func(s *Snapshot) {
+				burst, ok := s.Burst("shop")
+				facts := []any{burst, ok, s.Touched("shop"), s.Departed("shop", at), s.OpenIncidents(), s.NextIncident()}
+				for id := range last {
+					incident, _ := s.Incident(id + 1)
+					facts = append(facts, incident)
+				}
+				var err error
+				text, err = json.Marshal(facts)
+				require.NoError(t, err)
+			})
+			return text
+		}
+		live := describe(w)
+		require.JSONEq(t, string(live), string(describe(w.rebuilt())), "seed %d", seed)
+	}
+}
