@@ -181,7 +181,7 @@ func (r *Recorder) collectDisplaced(door *confine.Root, rel, name string, known 
 		case errors.Is(err, confine.ErrUnstable):
 		case err == nil && (known(v.File) || v.SameContent(recorded)):
 			if err := door.Remove(confine.Displaced(rel)); err != nil {
-				return "a temporary file is left beside it: " + reason(err), nil //nolint:nilerr // the record is unharmed
+				return "a temporary file is left beside it: " + reason(err), nil
 			}
 			return refusal, nil
 		case err == nil && (v.IsLink() || v.Size <= r.options.MaxFile && v.info.Links == 1):

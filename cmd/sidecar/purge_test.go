@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func randomText(size int) string {
-	noise := make([]byte, size)
+func randomText() string {
+	noise := make([]byte, 100<<10)
 	_, _ = rand.Read(noise)
 	return string(noise)
 }
@@ -105,13 +105,13 @@ func TestAForgottenRootCanBePurgedWholeAndWatchedAgain(t *testing.T) {
 
 func TestRetention(t *testing.T) {
 	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
-		const limit, size = 1 << 20, 100 << 10
+		const limit = 1 << 20
 		w.write(w.config, "[history]\nmax_size = \"1MiB\"\n")
-		oldest := map[string]string{"CLAUDE.md": randomText(size), "deleted.bin": randomText(size), "cut.md": lines("needed", 20)}
+		oldest := map[string]string{"CLAUDE.md": randomText(), "deleted.bin": randomText(), "cut.md": lines("needed", 20)}
 		for name, content := range oldest {
 			w.write(name, content)
 		}
-		w.write("churn.bin", randomText(size))
+		w.write("churn.bin", randomText())
 		begin()
 		start := w.lastSeq()
 		w.write("CLAUDE.md", tampered)
@@ -119,7 +119,7 @@ func TestRetention(t *testing.T) {
 		w.remove("deleted.bin")
 		var points []string
 		for range 25 {
-			w.write("churn.bin", "\x00"+randomText(size))
+			w.write("churn.bin", "\x00"+randomText())
 			points = append(points, w.lastSeq())
 			usage := 0
 			for _, content := range w.files(w.state + "/blobs") {
