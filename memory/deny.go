@@ -57,9 +57,9 @@ var noiseNames = nameSet(`
 var (
 	// Claude Code's NAME.tmp.PID.HEX and Emacs's #NAME#.
 	noisePattern = regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`)
-	// The random part of the temporaries of rsync, sed and Python. It must not look like a word.
+	// The random part of the temporaries of rsync, sed and Python. It must not look like a word or a date.
 	randomPart = regexp.MustCompile(`^(?:\..+\.([[:alnum:]]{6})|sed([[:alnum:]]{6})|tmp([a-z0-9_]{8}))$`)
-	word       = regexp.MustCompile(`^[A-Z]?[a-z]+$`)
+	word       = regexp.MustCompile(`^(?:[A-Z]?[a-z_]+|[0-9_]+)$`)
 )
 
 func isNoise(base string) bool {

@@ -99,11 +99,15 @@ func (j judge) weigh(root *root, burst history.Burst, pending []history.Change) 
 	c.Present = append(c.Present,
 		recorded(func(f history.File) bool { return burst.ID != 0 && f.Seq >= burst.ID }),
 		recorded(func(f history.File) bool { return burst.ID == 0 || f.Seq < burst.ID }))
-	loss.Files = j.Loss.Judge(c)
+	found := j.Loss.Judge(c)
+	loss.Files = found
 
-	// A slow loss reaches back before its burst.
+	// A slow loss reaches back before its burst, and a restore starts a file's part in it anew.
 	for _, lost := range earlier.Loss.Files {
-		if histories[string(lost.Name)] == nil && !earlier.Settled[lost.Name] {
+		versions := histories[string(lost.Name)]
+		_, foundAgain := slices.BinarySearchFunc(found, lost.Name, func(f history.LostFile, name event.Text) int { return cmp.Compare(f.Name, name) })
+		judgedAgain := foundAgain || versions != nil && versions[0].Seq <= lost.Before
+		if !judgedAgain && !earlier.Settled[lost.Name] {
 			loss.Files = append(loss.Files, lost)
 		}
 	}
@@ -158,7 +162,12 @@ func (j judge) mended(incident history.Incident) bool {
 		if i, ok := findChange(j.pending, name); ok {
 			now = j.pending[i].File
 		}
-		return !incident.Settled[lost.Name] && !alarm.Mended(before, after, now, j.read)
+		if record, ok := j.s.Pin(j.s.RealPath(name)); ok && !record.Lapsed && !now.Deleted && record.Latest().Whole && record.Latest().SameContent(now) {
+			return false // a pin is as it should be
+		}
+		other, hasOther := j.s.Version(name, lost.Other)
+		mended := alarm.Mended(before, after, now, j.read) && (lost.Other == 0 || !hasOther || alarm.Mended(other, after, now, j.read))
+		return !mended && !incident.Settled[lost.Name]
 	})
 }
 

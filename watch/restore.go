@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -13,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory/confine"
 	"sidecar/watch/restore"
@@ -25,9 +23,6 @@ const (
 
 	// A writer that opened a file just before it was replaced has this long to write.
 	stragglerTime = 50 * time.Millisecond
-
-	autoRestoreTries  = 3
-	autoRestorePeriod = 10 * time.Minute
 )
 
 // Restoration is what a restore did. A step with a refusal was not carried out.
@@ -189,7 +184,9 @@ func (r *Recorder) collectDisplaced(door *confine.Root, rel, name string, known 
 				return "", r.Failure()
 			}
 		case refusal == "" && door.SwapBack(rel) == nil:
-			refusal = "it was replaced meanwhile by something that cannot be stored"
+			if refusal = "it was replaced meanwhile by something that cannot be stored"; info.Kind == confine.Directory {
+				refusal = "a folder has taken its name"
+			}
 		default:
 			return "what it replaced cannot be stored, and is left as " + confine.Displaced(rel), nil
 		}
@@ -218,13 +215,7 @@ func (r *Recorder) finishInterruptedRestore() error {
 		return err
 	}
 	r.layout.Load().eachFolder(func(root *root, door *confine.Root, dir string, names []string, _ []entry) bool {
-		for i := 0; i < len(names) && err == nil; i++ {
-			if leftover, displaced := confine.IsLeftover(names[i]); displaced {
-				err = r.collectLeftover(root, door, dir, names, history.Join(dir, names[i]))
-			} else if leftover {
-				_ = door.Remove(history.Join(dir, names[i])) // it is only litter
-			}
-		}
+		err = r.collectLeftovers(root, door, dir, names)
 		return err == nil
 	})
 	if err != nil {
@@ -233,71 +224,36 @@ func (r *Recorder) finishInterruptedRestore() error {
 	return r.commit(history.RestoreEnded{})
 }
 
-func (r *Recorder) collectLeftover(root *root, door *confine.Root, dir string, siblings []string, leftover string) error {
-	var name string
-	versions, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) []history.File {
+func (r *Recorder) collectLeftovers(root *root, door *confine.Root, dir string, names []string) error {
+	displaced := nameSet{}
+	for _, base := range names {
+		if leftover, hasValue := confine.IsLeftover(base); hasValue {
+			displaced[history.Join(dir, base)] = true
+		} else if leftover {
+			_ = door.Remove(history.Join(dir, base)) // it is only litter
+		}
+	}
+	if len(displaced) == 0 {
+		return nil
+	}
+	// A leftover is named after its file, which is on disk or was when it was last recorded.
+	versions, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) map[string][]history.File {
 		recorded, _ := s.Current().Children(root.name(dir))
 		for _, file := range recorded {
-			siblings = append(slices.Clip(siblings), path.Base(file.Name()))
+			names = append(names, path.Base(file.Name()))
 		}
-		for _, base := range siblings {
-			if rel := history.Join(dir, base); confine.Displaced(rel) == leftover {
-				name = root.name(rel)
+		versions := map[string][]history.File{}
+		for _, base := range names {
+			if rel := history.Join(dir, base); displaced[confine.Displaced(rel)] {
+				versions[rel] = slices.DeleteFunc(slices.Collect(s.Versions(root.name(rel))), func(f history.File) bool { return !f.IsLink() && !s.Available(f) })
 			}
 		}
-		return slices.DeleteFunc(slices.Collect(s.Versions(name)), func(f history.File) bool { return !f.IsLink() && !s.Available(f) })
+		return versions
 	})
-	if _, rel := history.Split(name); err == nil && name != "" {
-		_, err = r.collectDisplaced(door, rel, name, func(f history.File) bool { return slices.ContainsFunc(versions, f.SameContent) })
+	for rel, known := range versions {
+		if err == nil {
+			_, err = r.collectDisplaced(door, rel, root.name(rel), func(f history.File) bool { return slices.ContainsFunc(known, f.SameContent) })
+		}
 	}
 	return err
-}
-
-// restorePins puts back the pins of the roots that ask for it, until something has undone that too often.
-func (r *Recorder) restorePins(ctx context.Context, writers map[string]*history.Writer) error {
-	wanted := func(root *root) bool { return root.RestorePins }
-	for r.options.RestorePins && slices.ContainsFunc(r.layout.Load().roots, wanted) {
-		var abandoned []history.Record
-		started := history.RestoreStarted{Actor: history.Actor{Kind: "rule", ID: "on_pin_change"}}
-		steps, err := history.Ask(&r.store.Reader, r.planAutoRestore)
-		if err != nil || len(steps) == 0 {
-			return err
-		}
-		steps = steps[:min(len(steps), 32)] // their names must fit in a receipt
-		for _, step := range steps {
-			started.Auto = append(started.Auto, event.Text(step.Name))
-		}
-		done, err := r.carryOut(ctx, steps, started)
-		for _, step := range done.Steps {
-			if step.Refusal != "" {
-				abandoned = append(abandoned, history.RestoreAbandoned{Name: event.Text(step.Name), Reason: event.Text(step.Refusal), Writer: writers[step.Name]})
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if err := r.commit(abandoned...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Recorder) planAutoRestore(s *history.Snapshot) []restore.Step {
-	planner := restore.NewPlanner(&r.store.Reader, s)
-	for _, pin := range r.recordedPins(s) {
-		root, _ := r.layout.Load().find(pin.Name)
-		tries := s.AutoRestores(pin.Name)
-		_, exists := s.Current().File(pin.Name)
-		unpinned := exists && pin.Now == nil && pin.Was().Whole
-		// A root that is gone was most likely removed on purpose.
-		if !root.RestorePins || !pin.restorable() || unpinned || tries.Abandoned != "" || !r.memo.isPresent(root.Name) {
-			continue
-		}
-		if n := len(tries.Times); n >= autoRestoreTries && time.Since(tries.Times[n-autoRestoreTries]) < autoRestorePeriod {
-			planner.Refuse(pin.Name, fmt.Errorf("something has undone the restore %d times in a row; stop it, then restore or approve the pin", autoRestoreTries))
-		}
-		planner.Pin(pin.Name, *pin.Was())
-	}
-	return r.vet(s, planner.Steps())
 }

@@ -124,20 +124,27 @@ func (p restorePlan) at(seq int64, l *layout) {
 	}
 }
 
+// byDefault goes from the surest meaning to the least: a whole pin's approved version, what an
+// open incident lost, a pinned block, and last a file's previous version.
 func (p restorePlan) byDefault() {
 	planPins := func(whole bool) {
 		for _, pin := range p.pins {
-			named := p.asked[pin.Name]
-			switch was := pin.Was(); {
-			case was == nil || !p.wanted(pin.Name) || was.Whole != whole && !named:
+			switch was, named := pin.Was(), p.asked[pin.Name]; {
+			case was == nil || !p.wanted(pin.Name) || was.Whole != whole:
 			case pin.restorable(), named && pin.Record.Lapsed:
 				p.Pin(pin.Name, *was)
-			case named && whole && was.Whole:
+			case named && whole:
 				p.Leave(pin.Name)
 			}
 		}
 	}
 	planPins(true)
+	for _, incident := range slices.Backward(p.s.OpenIncidents()) {
+		if root, _ := p.s.Root(string(incident.Loss.Root)); !root.Forgotten {
+			p.lost(incident)
+		}
+	}
+	planPins(false)
 	for name := range p.asked {
 		if latest, isFile := p.s.Ever().File(name); isFile && (!latest.Deleted || !p.s.Ever().IsDir(name)) {
 			p.Previous(latest)
@@ -145,12 +152,6 @@ func (p restorePlan) byDefault() {
 			p.Vanished(name)
 		}
 	}
-	for _, incident := range slices.Backward(p.s.OpenIncidents()) {
-		if root, _ := p.s.Root(string(incident.Loss.Root)); !root.Forgotten {
-			p.lost(incident)
-		}
-	}
-	planPins(false) // last, so that a file which lost more than its blocks gets all of it back
 }
 
 // vet refuses the steps whose target cannot be seen, since what they replace could not be recorded.

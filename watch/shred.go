@@ -26,12 +26,13 @@ type Spared struct {
 }
 
 // inUse returns the content that is on disk now or approved, each with one file that has it.
-func inUse(s *history.Snapshot) map[event.Digest]Spared {
+// It leaves out the approved versions that some approvals would replace.
+func inUse(s *history.Snapshot, replacing []history.Approval) map[event.Digest]Spared {
 	used := map[event.Digest]Spared{}
 	for _, record := range s.Pins() {
 		name, _ := s.NameOf(string(record.Path))
 		for _, version := range record.Versions {
-			if !record.Lapsed {
+			if !record.Lapsed && !slices.ContainsFunc(replacing, func(a history.Approval) bool { return a.Path == record.Path }) {
 				used[version.Ref.Hash] = Spared{version.Ref.Hash, cmp.Or(event.Text(name), version.Ref.ID), "approved"}
 			}
 		}
@@ -44,10 +45,22 @@ func inUse(s *history.Snapshot) map[event.Digest]Spared {
 	return used
 }
 
+// sameBlocks returns approvals of the present files whose pinned blocks are as approved.
+// They move no pin, and free the older file, whose other text may hold the secret.
+func (r *Recorder) sameBlocks(s *history.Snapshot, asked nameSet) (approvals []history.Approval) {
+	for _, p := range r.recordedPins(s) {
+		if asked.covers(p.Name) && p.Standing() == "" && len(p.Record.Versions) == 1 && !p.Was().SameContent(p.Now.File) {
+			approvals = append(approvals, approval(watcher, history.BySameBlocks, p, p.Now))
+		}
+	}
+	return approvals
+}
+
 // PlanPurge returns what [Recorder.Purge] would do to the files as they were last recorded.
 func (r *Recorder) PlanPurge(names []string) (PurgePlan, error) {
 	return history.Ask(&r.store.Reader, func(s *history.Snapshot) (plan PurgePlan) {
-		asked, used, doomed := setOf(names...), inUse(s), map[event.Digest]bool{}
+		asked, doomed := setOf(names...), map[event.Digest]bool{}
+		used := inUse(s, r.sameBlocks(s, asked))
 		for file := range s.AllVersions() {
 			if _, seen := doomed[file.Ref.Hash]; seen || !asked.covers(file.Name()) || !s.Available(file) {
 				continue
@@ -84,6 +97,15 @@ func (r *Recorder) Purge(ctx context.Context, names []string, confirmed []histor
 			agreed[file.Ref.Hash] = true
 		}
 		plan.Doomed = slices.DeleteFunc(plan.Doomed, func(file history.File) bool { return !agreed[file.Ref.Hash] })
+		approvals, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) (records []history.Record) {
+			for _, a := range r.sameBlocks(s, setOf(names...)) {
+				records = append(records, a)
+			}
+			return records
+		})
+		if err := cmp.Or(err, r.commit(approvals...)); err != nil {
+			return err
+		}
 		return r.shred(plan.Doomed, history.Purged)
 	})
 	return plan, err
@@ -121,87 +143,4 @@ func (r *Recorder) shred(doomed []history.File, cause string) error {
 		return r.fail(fmt.Errorf("cannot shred: %w", err))
 	}
 	return nil
-}
-
-// retain shreds the oldest versions when the store is past its size. It frees a
-// tenth more than it must, so that it runs seldom.
-func (r *Recorder) retain() error {
-	limit := r.options.MaxSize
-	usage, err := r.store.Usage()
-	if err != nil || usage <= max(limit, r.retainAbove) {
-		return err
-	}
-	footprints, err := r.store.Footprints()
-	if err != nil {
-		return err
-	}
-	var live int64
-	expendable, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) []history.File {
-		var all []history.File
-		all, live = r.expendable(s, footprints)
-		return all
-	})
-	if err != nil {
-		return err
-	}
-	n := 0
-	for ; n < len(expendable) && live > limit-limit/10; n++ {
-		live -= footprints[expendable[n].Ref.Hash]
-	}
-	if n > 0 || live < usage-usage/20 {
-		if err := r.shred(expendable[:n], history.Expired); err != nil {
-			return err
-		}
-	}
-	// If what must be kept is itself too much, look again only when there is more.
-	if r.retainAbove = 0; live > limit {
-		r.retainAbove = live + limit/20
-	}
-	return nil
-}
-
-// expendable returns the versions that retention may take, oldest first, and the size of all that is stored.
-func (r *Recorder) expendable(s *history.Snapshot, footprints map[event.Digest]int64) (files []history.File, live int64) {
-	keep, newest := map[event.Digest]bool{}, map[event.Digest]history.File{}
-	keepVersions := func(versions ...history.File) {
-		for _, file := range versions {
-			keep[file.Ref.Hash] = true
-		}
-	}
-	var previous history.File
-	for file := range s.AllVersions() {
-		if file.Name() != previous.Name() {
-			keepVersions(previous) // a name's latest version; a deletion repeats it
-		}
-		if previous = file; s.Available(file) && file.Seq >= newest[file.Ref.Hash].Seq {
-			newest[file.Ref.Hash] = file
-		}
-	}
-	keepVersions(previous)
-	for _, record := range s.Pins() {
-		for _, version := range record.Versions {
-			keepVersions(version.File)
-		}
-	}
-	losses := r.judge().withSnapshot(s).openLosses() // those that are about to be incidents too
-	for _, loss := range losses {
-		for _, lost := range loss.Files {
-			before, _ := s.Version(string(lost.Name), lost.Before)
-			after, _ := s.Version(string(lost.Name), lost.After)
-			keepVersions(before, after)
-		}
-	}
-	for _, incident := range s.OpenIncidents() { // in forgotten roots as well
-		for _, lost := range incident.Loss.Files {
-			before, _ := s.Version(string(lost.Name), lost.Before)
-			keepVersions(before)
-		}
-	}
-	for digest, file := range newest {
-		if live += footprints[digest]; !keep[digest] {
-			files = append(files, file)
-		}
-	}
-	slices.SortFunc(files, func(a, b history.File) int { return cmp.Compare(a.Seq, b.Seq) })
-	return files, live
 }

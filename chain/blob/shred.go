@@ -101,12 +101,12 @@ func (w *Writer) sparsePacks(live map[uint32][]Stored) (sparse []uint32, err err
 }
 
 func (w *Writer) evacuate(pack uint32, live []Stored, moved func(end Place) error) error {
+	if sound, err := w.isSound(pack, live); err != nil || !sound {
+		return err // a damaged pack stays, as evidence
+	}
 	var slots []uint32
 	for _, stored := range live {
 		sealed, err := readSealed(w.dir, stored.Digest, stored.Place)
-		if errors.Is(err, ErrDamaged) {
-			return nil // the pack stays, as evidence
-		}
 		if err == nil {
 			err = w.Add(sealed)
 		}
@@ -132,4 +132,25 @@ func (w *Writer) evacuate(pack uint32, live []Stored, moved func(end Place) erro
 		}
 	}
 	return durable.SyncDir(w.dir)
+}
+
+// isSound reports whether each slot of a pack is zeroed, or is a key whose version reads back.
+func (w *Writer) isSound(pack uint32, live []Stored) (bool, error) {
+	keys, err := os.ReadFile(keysPath(w.dir, pack))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	for slot := range slices.Chunk(keys[:len(keys)-len(keys)%slotSize], slotSize) {
+		if _, whole := parseKey(slot); !whole && [slotSize]byte(slot) != [slotSize]byte{} {
+			return false, nil
+		}
+	}
+	for _, stored := range live {
+		if _, err := Read(w.dir, stored.Digest, stored.Place); errors.Is(err, ErrDamaged) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }

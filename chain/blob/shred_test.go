@@ -106,11 +106,14 @@ func TestCompactKeepsTheOldPackUntilTheCopiesAreIndexed(t *testing.T) {
 }
 
 func TestCompactLeavesADamagedPackAlone(t *testing.T) {
+	flipLast := func(data []byte) []byte { data[len(data)-1] ^= 1; return data }
 	for name, tt := range map[string]struct {
 		path   func(string, uint32) string
 		damage func([]byte) []byte
 	}{
-		"cut short": {packPath, func(data []byte) []byte { return data[:len(data)-1] }},
+		"cut short":      {packPath, func(data []byte) []byte { return data[:len(data)-1] }},
+		"record changed": {packPath, flipLast},
+		"key changed":    {keysPath, flipLast},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir, doomed := t.TempDir(), noise(4000)
@@ -124,4 +127,15 @@ func TestCompactLeavesADamagedPackAlone(t *testing.T) {
 			assert.Equal(t, keys, readFile(t, keysPath(dir, 1)))
 		})
 	}
+}
+
+func TestCompactingBesideADamagedPackTakesNoMoreSpace(t *testing.T) {
+	dir, doomed := t.TempDir(), noise(4000)
+	store(t, dir, doomed, noise(3000), []byte("damaged"))
+	require.NoError(t, os.Truncate(packPath(dir, 1), int64(len(readFile(t, packPath(dir, 1)))-1)))
+	w := openWriter(t, dir)
+	shred(t, w, doomed)
+	before := usage(t, dir)
+	require.NoError(t, errors.Join(w.Compact(unindexed), w.Sync()))
+	assert.LessOrEqual(t, usage(t, dir), before)
 }

@@ -28,8 +28,9 @@ type Loss struct {
 // LostFile is what one name lost.
 type LostFile struct {
 	Name    event.Text `json:"name"`
-	Before  int64      `json:"before"` // the seq of the version that had the text
-	After   int64      `json:"after"`  // the seq of the version, or the deletion, that lost it
+	Before  int64      `json:"before"`          // the seq of the version that had the text
+	After   int64      `json:"after"`           // the seq of the version, or the deletion, that lost it
+	Other   int64      `json:"other,omitempty"` // the seq of a second version, if the burst took other text from that
 	Lines   int        `json:"lines"`
 	Deleted bool       `json:"deleted,omitempty"`
 }
@@ -66,7 +67,7 @@ func (IncidentClosed) kind() kind { return kind{event.PolicyChanged, "incident"}
 type Incident struct {
 	Loss    Loss
 	Outcome Outcome             // empty while it is open
-	Settled map[event.Text]bool // files that were since restored or approved
+	Settled map[event.Text]bool // files that were since approved as they are
 }
 
 // Incident returns the incident that has an id.
@@ -262,10 +263,15 @@ func (f *fold) closeIncident(closed IncidentClosed, at time.Time) {
 	}
 }
 
-// settle notes that the owner has dealt with a name, so that it is no part of any loss.
-func (f *fold) settle(name string) {
+// excuse keeps what has happened to a name so far out of any loss that is yet to be found.
+func (f *fold) excuse(name string) {
 	must(f.bucket(touchedBucket).Delete([]byte(name)))
 	must(f.bucket(departedBucket).Delete([]byte(name)))
+}
+
+// settle notes that the owner has accepted what became of a name.
+func (f *fold) settle(name string) {
+	f.excuse(name)
 	for _, incident := range f.openIncidents() {
 		if incident.Outcome == "" && Within(name, string(incident.Loss.Root)) {
 			incident.Settled[event.Text(name)] = true

@@ -76,13 +76,14 @@ func TestClosingAnIncidentEndsItsBurstUnlessItIsWithdrawn(t *testing.T) {
 	}
 }
 
-func TestUpdateReplacesAnIncidentsFilesAndARestoreSettlesThem(t *testing.T) {
+func TestUpdateReplacesAnIncidentsFilesAndOnlyApprovalSettlesThem(t *testing.T) {
 	w := openWriter(t, t.TempDir())
 	update, rest := lossOf(1, "shop/b.md"), lossOf(1, "shop/c.md")
 	update.Update, rest.Update, rest.Continues = true, true, true
 	w.commit(addShop, lossOf(1, "shop/a.md"))
 	w.commit(update)
-	w.commit(rest, Change{File: version("shop/b.md", "b"), Restore: 1}, Change{File: version("shop2/c.md", "c"), Restore: 1})
+	w.commit(rest, Change{File: version("shop/c.md", "c"), Restore: 1},
+		Approval{Actor: owner, Name: "shop/b.md", Path: "/shop/b.md", Basis: ByOwner}, Approval{Actor: owner, Name: "shop2/c.md", Path: "/shop2/c.md", Basis: ByOwner})
 	view(t, &w.Reader, func(s *Snapshot) {
 		assert.Equal(t, []Incident{{Loss: lossOf(1, "shop/b.md", "shop/c.md"), Settled: map[event.Text]bool{"shop/b.md": true}}}, s.OpenIncidents())
 		_, err := s.FindIncident(2)

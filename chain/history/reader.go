@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -75,8 +74,11 @@ func (r *Reader) Content(digest event.Digest) (content []byte, err error) {
 			}
 			return nil
 		})
-		if lookupErr != nil || at == tried {
-			return nil, cmp.Or(lookupErr, err)
+		if lookupErr != nil {
+			return nil, lookupErr
+		}
+		if at == tried {
+			return r.findMoved(digest, at, err)
 		}
 		// A compaction may move it between the look-up and the read.
 		if content, err = blob.Read(blobsDir(r.dir), digest, at); !errors.Is(err, blob.ErrDamaged) {
@@ -84,6 +86,16 @@ func (r *Reader) Content(digest event.Digest) (content []byte, err error) {
 		}
 		tried = at
 	}
+}
+
+// findMoved serves a reader whose index is from before a compaction.
+func (r *Reader) findMoved(digest event.Digest, from blob.Place, damage error) ([]byte, error) {
+	for stored, err := range blob.Keys(blobsDir(r.dir), blob.Place{Pack: from.Pack + 1}) {
+		if err == nil && stored.Digest == digest {
+			return blob.Read(blobsDir(r.dir), digest, stored.Place)
+		}
+	}
+	return nil, damage
 }
 
 var errNoKey = fmt.Errorf("%w: its key is missing", blob.ErrDamaged)

@@ -111,6 +111,7 @@ const (
 	ByOwner       Basis = "owner"
 	ByFirstRecord Basis = "first-record" // present when its directory was first recorded
 	ByMove        Basis = "moved"        // approved before its root was moved
+	BySameBlocks  Basis = "same-blocks"  // its blocks are those already approved, so a purge can take the older file
 	Lapsed        Basis = "lapsed"       // approved in a chain that was set aside: no approval now
 )
 

@@ -61,7 +61,7 @@ func (f *fold) trackRestore(c Change) {
 		return
 	}
 	must(f.bucket(restoredBucket).Put(append(int64Bytes(c.Restore), c.Name()...), int64Bytes(c.Seq)))
-	if f.settle(c.Name()); f.progress().OwnersRestore == c.Restore {
+	if f.excuse(c.Name()); f.progress().OwnersRestore == c.Restore {
 		must(f.bucket(triesBucket).Delete([]byte(c.Name())))
 	}
 }

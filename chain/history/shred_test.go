@@ -174,6 +174,13 @@ func TestReadsSucceedWhileCompactMovesTheirContent(t *testing.T) {
 	assert.NoFileExists(t, packPath(w.dir))
 }
 
+func TestReaderOpenedBeforeACompactStillReads(t *testing.T) {
+	w, files := withSecret(t)
+	early := openReader(t, w.dir)
+	w.purge(purgeSecret)
+	assert.Equal(t, files, present(t, early))
+}
+
 func TestRecoverNeitherRevivesNorMournsWhatWasPurged(t *testing.T) {
 	w := openWriter(t, t.TempDir())
 	w.commit(RunStarted{}, addShop, w.put("shop/a.md", secret), w.put("shop/b.md", secret),

@@ -300,3 +300,63 @@ func TestAQuarterOfARootGoingSlowlyIsALoss(t *testing.T) {
 	require.Equal(t, before, w.files(w.root))
 	w.status(0)
 }
+
+func TestReformattingIsNoLoss(t *testing.T) {
+	w := newWorld(t)
+	each := func(format string, from int) (text string) {
+		for i := range 12 {
+			text += strings.NewReplacer("#", fmt.Sprint(i+from), "@", fmt.Sprint("item ", i, " of many")).Replace(format)
+		}
+		return text
+	}
+	edits := map[string][2]string{
+		"reflowed.md":   {each("some words on @\n", 0), each("some words on @ ", 0)},
+		"bullets.md":    {each("- b @\n", 0), each("* b @\n", 0)},
+		"ticked.md":     {each("- [ ] t @\n", 0), each("- [x] t @\n", 0)},
+		"renumbered.md": {each("#. r @\n", 1), "1. new\n" + each("#. r @\n", 2)},
+		"table.md":      {each("|c|@|\n", 0), each("| c  | @ |\n", 0)},
+		"stamps.md":     {"---\n" + each("key @: old\n", 0) + "---\nnote\n", "---\n" + each("key @: new\n", 0) + "---\nnote\n"},
+	}
+	for version := range 2 {
+		for name, texts := range edits {
+			w.write(name, texts[version])
+		}
+		w.record()
+	}
+	w.status(0)
+}
+
+func TestAFileOverwrittenTwiceGetsBothTextsBack(t *testing.T) {
+	w := newWorld(t)
+	for _, label := range []string{"first", "second", "third"} {
+		w.write("daily.md", lines(label, 20))
+		w.record()
+	}
+	require.Contains(t, w.ok("restore", "--yes"), "takes out 20 lines, which history keeps")
+	require.Equal(t, lines("first", 20)+lines("second", 20), w.read("daily.md"))
+	w.status(0)
+}
+
+func TestOnlyBringingTheLinesBackClosesAnIncident(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.md", lines("kept", 20))
+	w.record()
+	w.write("a.md", "summary\n")
+	damaged := w.lastSeq()
+	w.write("a.md", "summary\nlater\n")
+	w.restore("shop/a.md", "--at", damaged)
+	w.write("a.md", "summary\nlater\n")
+	w.incident()
+	w.restore("shop/a.md")
+	require.Equal(t, lines("kept", 20)+"later\n", w.read("a.md"))
+	w.status(0)
+}
+
+func TestEmptyingAHardLinkedFileIsALoss(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.md", lines("kept", 20))
+	w.record()
+	require.NoError(t, os.Link(w.path("a.md"), w.dir+"/backup.md"))
+	w.write("a.md", "")
+	w.incident()
+}

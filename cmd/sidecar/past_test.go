@@ -38,6 +38,9 @@ func TestBrowsingThePast(t *testing.T) {
 	require.Empty(t, changed.stderr)
 	require.Regexp(t, `(?s)Only in .*gone.txt.*< needle\n---\n> hay`, changed.stdout)
 
+	require.Equal(t, "needle\n", w.ok("show", w.mount+"/at/"+then+"/shop/memory/a.md"), "a path in the mount implies its point")
+	require.Contains(t, w.ok("restore", "--dry-run", w.mount+"/history/shop/memory/a.md/"+slices.Sorted(maps.Keys(versions))[oldest]), "replace")
+
 	days, err := os.ReadDir(w.mount + "/at")
 	require.NoError(t, err)
 	later := time.Now().Add(time.Hour)

@@ -136,3 +136,14 @@ func TestRetention(t *testing.T) {
 		w.ok("verify")
 	})
 }
+
+func TestASecretBesideAPinnedBlockCanBePurged(t *testing.T) {
+	w := newWorld(t)
+	block := "<!-- pinned -->\n" + instructions + "<!-- /pinned -->\n"
+	w.write("MEMORY.md", "token: hunter2\n"+block)
+	w.record()
+	w.write("MEMORY.md", block)
+	require.Contains(t, w.ok("purge", "--yes", "shop/MEMORY.md"), "Shredded 1 version")
+	require.Equal(t, block, w.ok("show", "--approved", "shop/MEMORY.md"))
+	w.status(0)
+}

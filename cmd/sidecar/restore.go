@@ -105,7 +105,11 @@ func (a *app) restoreWords(done watch.Restoration, planShown bool) string {
 	text := style.RestoreSteps(steps)
 	if done.ID != 0 {
 		undo := style.Command("restore", "--undo", fmt.Sprint(done.ID))
-		text += fmt.Sprintf("Restored %s. To take that back: %s\n", ui.Count(countDoable(done.Steps), "file"), style.Paint(ui.Action, undo))
+		verb := "Restored"
+		if slices.ContainsFunc(done.Steps, func(s restore.Step) bool { return s.To.Deleted }) {
+			verb = "Changed"
+		}
+		text += fmt.Sprintf("%s %s. To take that back: %s\n", verb, ui.Count(countDoable(done.Steps), "file"), style.Paint(ui.Action, undo))
 	}
 	return text
 }

@@ -147,6 +147,9 @@ func (a *app) sweep(ctx context.Context, f sweepFlags, args []string, noState er
 		style.Palette = ui.PaletteFor(os.Stderr)
 		fmt.Fprint(os.Stderr, style.Sweep(verdict))
 	}
+	if verdict.ClosedBy != "exit" && !a.json {
+		ui.Say("sidecar: the window closed before the command ended (%s), and says nothing of what came after", verdict.ClosedBy)
+	}
 	if code == exit.OK && f.check && verdict.Verdict == history.SweepModified {
 		code = exit.Attention
 	}

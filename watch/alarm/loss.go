@@ -3,6 +3,7 @@
 package alarm
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -82,8 +83,8 @@ func (t Thresholds) burstIsLoss(all []damage) bool {
 	})
 }
 
-// countRemoved counts the files that were removed and not just moved, and the lines that went with them.
-func countRemoved(all []damage) (files, lines int) {
+// markMoved tells the removed files that live on under another name, lightly edited.
+func markMoved(all []damage) {
 	// What several files share is a template, and says nothing of whether one of them lives on.
 	holders := map[line]int{}
 	for _, d := range all {
@@ -91,24 +92,33 @@ func countRemoved(all []damage) (files, lines int) {
 			holders[l]++
 		}
 	}
-	counted := lineSet{}
-	for _, d := range all {
-		if !d.removed || d.lost == 0 {
-			continue
-		}
+	for i, d := range all {
 		own, ownLost := 0, 0
 		for _, l := range d.before.lines {
-			if d.missing[l] {
-				counted[l] = true
-			}
 			if holders[l] == 1 {
 				if own++; d.missing[l] {
 					ownLost++
 				}
 			}
 		}
-		if 2*ownLost >= own {
+		all[i].moved = 2*ownLost < own
+	}
+}
+
+// countRemoved counts the files that were removed and not just moved, and the lines that went with removed files.
+func countRemoved(all []damage) (files, lines int) {
+	counted := lineSet{}
+	for _, d := range all {
+		if !d.removed || d.lost == 0 || !d.worthRestoring() {
+			continue
+		}
+		if !d.moved {
 			files++
+		}
+		for _, l := range d.before.lines {
+			if d.missing[l] {
+				counted[l] = true
+			}
 		}
 	}
 	return files, len(counted)
@@ -132,7 +142,7 @@ func (c Case) judge(histories [][]history.File, isLoss func([]damage) bool) []hi
 		for _, s := range subjects {
 			all = append(all, s.damage(missing))
 		}
-		if !isLoss(all) {
+		if markMoved(all); !isLoss(all) {
 			return nil
 		}
 		if group == len(c.Present) {
@@ -149,12 +159,29 @@ func (c Case) judge(histories [][]history.File, isLoss func([]damage) bool) []hi
 	for _, d := range all {
 		if d.worthRestoring() {
 			lost = append(lost, history.LostFile{
-				Name: d.before.Ref.ID, Before: d.before.Seq, After: d.after.Seq, Lines: d.lost, Deleted: d.removed,
+				Name: d.before.Ref.ID, Before: d.before.Seq, After: d.after.Seq, Other: d.other, Lines: d.lost, Deleted: d.removed,
 			})
 		}
 	}
 	slices.SortFunc(lost, func(a, b history.LostFile) int { return cmp.Compare(a.Name, b.Name) })
 	return lost
+}
+
+// Lacking returns the lines of a text that another does not have, each with its line end.
+func Lacking(text, other []byte) (lines [][]byte) {
+	has := lineSet{}
+	for line := range textLines(other) {
+		has[lineOf(line)] = true
+	}
+	for whole := range bytes.Lines(text) {
+		for line := range textLines(whole) {
+			if !has[lineOf(line)] {
+				lines = append(lines, whole)
+				break
+			}
+		}
+	}
+	return lines
 }
 
 // Mended reports whether a file now holds all that it lost between two versions.

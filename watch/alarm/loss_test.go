@@ -23,15 +23,17 @@ func TestBeforeAndAfterEncloseTheDamageAndNoMore(t *testing.T) {
 		versions      []string
 		before, after int
 	}{
-		"appended to afterwards":    {[]string{whole, half, half + "new\n"}, 0, 1},
-		"appended to beforehand":    {[]string{whole, whole + "new\n", half}, 1, 2},
-		"reordered beforehand":      {[]string{whole, lines("a", 8, 20) + half, half}, 1, 2},
-		"cut in two steps":          {[]string{whole, lines("a", 0, 15), half, half + "new\n"}, 0, 2},
-		"emptied and begun again":   {[]string{whole, "", "new\n"}, 0, 1},
-		"filled and emptied":        {[]string{"", whole, ""}, 1, 2},
-		"saved often afterwards":    {append([]string{whole}, growing(half, 40)...), 0, 1},
-		"saved often beforehand":    {append(growing(whole, 40), half), 39, 40},
-		"saved often on both sides": {append(growing(whole, 40), growing(half, 30)...), 39, 40},
+		"appended to afterwards":                  {[]string{whole, half, half + "new\n"}, 0, 1},
+		"appended to beforehand":                  {[]string{whole, whole + "new\n", half}, 1, 2},
+		"reordered beforehand":                    {[]string{whole, lines("a", 8, 20) + half, half}, 1, 2},
+		"cut in two steps":                        {[]string{whole, lines("a", 0, 15), half, half + "new\n"}, 0, 2},
+		"emptied and begun again":                 {[]string{whole, "", "new\n"}, 0, 1},
+		"filled and emptied":                      {[]string{"", whole, ""}, 1, 2},
+		"saved often afterwards":                  {append([]string{whole}, growing(half, 40)...), 0, 1},
+		"saved often beforehand":                  {append(growing(whole, 40), half), 39, 40},
+		"saved often on both sides":               {append(growing(whole, 40), growing(half, 30)...), 39, 40},
+		"restamped and appended to afterwards":    {[]string{"at: 1\n" + whole, "at: 1\n" + half, "at: 2\n" + half + "new\n"}, 0, 1},
+		"saved often, and outgrowing what it was": {append([]string{whole, whole + "x\n", whole + "x\ny\n"}, growing(half, 40)...), 2, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRoot()

@@ -2,10 +2,10 @@ package alarm
 
 import (
 	"bytes"
-	"cmp"
 	"hash/maphash"
 	"iter"
 	"slices"
+	"sync"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
@@ -18,6 +18,19 @@ var seed = maphash.MakeSeed()
 
 type lineSet map[line]bool
 
+func lineOf(text []byte) line { return line(maphash.Bytes(seed, text)) }
+
+// textLines yields the lines that are not blank, less the space round them.
+func textLines(content []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for text := range bytes.FieldsFuncSeq(bytes.TrimPrefix(content, []byte("\ufeff")), func(r rune) bool { return r == '\n' || r == '\r' }) {
+			if text = bytes.TrimSpace(text); len(text) > 0 && !yield(text) {
+				return
+			}
+		}
+	}
+}
+
 // linesOf returns a version's distinct non-blank lines, sorted. What is not
 // text, or cannot be read, is one line that only the same content has.
 func linesOf(file history.File, read Reader) (lines []line) {
@@ -28,11 +41,8 @@ func linesOf(file history.File, read Reader) (lines []line) {
 	if !ok || bytes.IndexByte(content, 0) >= 0 {
 		return []line{line(maphash.Bytes(seed, file.Ref.Hash[:]))}
 	}
-	isBreak := func(r rune) bool { return r == '\n' || r == '\r' }
-	for text := range bytes.FieldsFuncSeq(bytes.TrimPrefix(content, []byte("\ufeff")), isBreak) {
-		if text = bytes.TrimSpace(text); len(text) > 0 {
-			lines = append(lines, line(maphash.Bytes(seed, text)))
-		}
+	for text := range textLines(content) {
+		lines = append(lines, lineOf(text))
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
@@ -78,8 +88,11 @@ func newSubject(files []history.File, read Reader, missing lineSet, volatile fun
 	if s.volatile && !now.Deleted {
 		return s, false
 	}
+	var content []byte
 	if !now.Deleted && !now.IsLink() {
-		if _, readable := read(now); !readable {
+		var readable bool
+		halved := slices.ContainsFunc(files, func(f history.File) bool { return f.Size >= 2*now.Size })
+		if content, readable = read(now); !readable && !halved {
 			return s, false // nothing can be said of what it holds
 		}
 	}
@@ -87,9 +100,16 @@ func newSubject(files []history.File, read Reader, missing lineSet, volatile fun
 		s.versions = append(s.versions, version{file, linesOf(file, read)})
 	}
 	last := s.versions[len(s.versions)-1]
+	wording := sync.OnceValue(func() wording { return newWording(content) })
 	for _, v := range s.versions {
-		for _, l := range v.lines {
-			if !last.has(l) {
+		lacking := slices.DeleteFunc(slices.Clone(v.lines), last.has)
+		var reworded lineSet
+		if len(lacking) > 0 && len(content) > 0 {
+			older, _ := read(v.File)
+			reworded = wording().keeps(older)
+		}
+		for _, l := range lacking {
+			if !reworded[l] {
 				missing[l] = true
 			}
 		}
@@ -97,55 +117,25 @@ func newSubject(files []history.File, read Reader, missing lineSet, volatile fun
 	return s, slices.ContainsFunc(files[:len(files)-1], func(f history.File) bool { return !f.Deleted })
 }
 
-// sample bounds the work for a file that was saved very often. It keeps the
-// first version, the longest, the one after each of those, and the last few.
+// sample bounds the work for a file that was saved very often. It keeps the last
+// few versions, and the first, the longest and the one before the largest cut,
+// each with the one after it.
 func sample(files []history.File) (kept []history.File) {
 	const recent = 16
-	longest := slices.MaxFunc(files, func(a, b history.File) int { return cmp.Compare(a.Size, b.Size) })
+	longest, beforeCut := 0, 0
+	cut := func(i int) int64 { return files[i].Size - files[i+1].Size }
+	for i := range len(files) - 1 {
+		if files[i].Size > files[longest].Size {
+			longest = i
+		}
+		if cut(i) > cut(beforeCut) {
+			beforeCut = i
+		}
+	}
 	for i, file := range files {
-		if i <= 1 || i >= len(files)-recent || file.Seq == longest.Seq || files[i-1].Seq == longest.Seq {
+		if i >= len(files)-recent || slices.ContainsFunc([]int{0, longest, beforeCut}, func(k int) bool { return i == k || i == k+1 }) {
 			kept = append(kept, file)
 		}
 	}
 	return kept
-}
-
-// damage is the most that a name has lost from any one of its versions. Taking
-// them one at a time keeps a line that is restamped often from adding up.
-type damage struct {
-	before, after version
-	lost          int
-	removed       bool
-	missing       lineSet
-}
-
-func (s subject) damage(missing lineSet) damage {
-	last, worst := len(s.versions)-1, 0
-	d := damage{lost: -1, removed: s.versions[last].Deleted, missing: missing}
-	lostLines := func(v version) []line {
-		return slices.DeleteFunc(slices.Clone(v.lines), func(l line) bool { return !missing[l] })
-	}
-	for i, v := range s.versions[:last] {
-		if lost := len(lostLines(v)); !v.Deleted && lost >= d.lost {
-			d.before, d.lost, worst = v, lost, i
-		}
-	}
-	// What came after the version that completed the loss is a later edit, to be kept.
-	lost := lostLines(d.before)
-	for _, d.after = range s.versions[worst+1:] {
-		if !d.removed && !slices.ContainsFunc(lost, d.after.has) {
-			break
-		}
-	}
-	return d
-}
-
-// worthRestoring tells the parts of a loss from the edits that merely came with it.
-func (d damage) worthRestoring() bool {
-	const fewLines = 5
-	if d.removed {
-		return d.lost > 0 || len(d.before.lines) == 0
-	}
-	onlyCut := !slices.ContainsFunc(d.after.lines, func(l line) bool { return !d.before.has(l) })
-	return d.lost >= fewLines || d.lost > 0 && (onlyCut || 2*d.lost >= len(d.before.lines))
 }

@@ -55,6 +55,19 @@ func TestTidyingIsNoLoss(t *testing.T) {
 	}
 }
 
+func TestRenamingManyNotesWithARestampIsNoLoss(t *testing.T) {
+	r := newRoot()
+	for i := range 40 {
+		r.write(note(i), stamped(note(i), 0))
+	}
+	r.pause()
+	for i := range 40 {
+		r.remove(note(i))
+		r.write("old/"+note(i), stamped(note(i), 1))
+	}
+	assert.Empty(t, r.lostNames())
+}
+
 func TestBOMIsNoPartOfTheFirstLine(t *testing.T) {
 	r := newRoot()
 	r.writeNotes(5, 1)
@@ -155,10 +168,11 @@ func TestWhatTakesThePlaceOfTextDecidesWhetherItIsLost(t *testing.T) {
 		replace func(*root)
 		lost    int
 	}{
-		"nothing":           {func(r *root) { r.write(note(0), "") }, 1},
-		"zeros":             {func(r *root) { r.write(note(0), "\x00\x00\x00") }, 1},
-		"a link":            {func(r *root) { r.link(note(0), "elsewhere") }, 1},
-		"too much to store": {func(r *root) { r.withhold(note(0), "it may all be here") }, 0},
+		"nothing":            {func(r *root) { r.write(note(0), "") }, 1},
+		"zeros":              {func(r *root) { r.write(note(0), "\x00\x00\x00") }, 1},
+		"a link":             {func(r *root) { r.link(note(0), "elsewhere") }, 1},
+		"too much to store":  {func(r *root) { r.withhold(note(0), strings.Repeat("it may all be here", 20)) }, 0},
+		"far less, unstored": {func(r *root) { r.withhold(note(0), "it cannot be") }, 1},
 	} {
 		r := newRoot()
 		r.writeNotes(1, 10)

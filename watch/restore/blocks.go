@@ -11,6 +11,12 @@ import (
 // putBlocksBack returns now with the pinned blocks of approved, and no others.
 // It keeps all the text round them.
 func putBlocksBack(approved, now []byte) ([]byte, error) {
+	const bom = "\ufeff"
+	approved = bytes.TrimPrefix(approved, []byte(bom))
+	if rest, hasBOM := bytes.CutPrefix(now, []byte(bom)); hasBOM {
+		text, err := putBlocksBack(approved, rest)
+		return slices.Concat([]byte(bom), text), err
+	}
 	wanted := pin.Blocks(approved)
 	isRight := func(text []byte) bool {
 		return slices.EqualFunc(wanted, pin.Blocks(text), func(w, got pin.Block) bool {
@@ -18,6 +24,10 @@ func putBlocksBack(approved, now []byte) ([]byte, error) {
 		})
 	}
 	plain := withoutMarkers(now)
+	// A block that has lost its closing marker hides the next one's opening.
+	for range 8 {
+		plain = withoutMarkers(plain)
+	}
 	for _, attempt := range []func() []byte{
 		func() []byte { return replaceInPlace(approved, now) },
 		func() []byte { return markAgain(approved, plain) },
@@ -59,7 +69,8 @@ func withoutMarkers(text []byte) (plain []byte) {
 
 // markAgain puts each block where its text still is, or else after the line that it followed.
 func markAgain(approved, plain []byte) (text []byte) {
-	rest := plain
+	rest := ended(plain) // so that its last line can be found
+	added := len(rest) - len(plain)
 	for _, block := range pin.Blocks(approved) {
 		outer, body := block.WithMarkers(approved), approved[block.Start:block.End]
 		at, replaced := findLines(rest, body), len(body)
@@ -71,7 +82,7 @@ func markAgain(approved, plain []byte) (text []byte) {
 			text = ended(text)
 		}
 	}
-	return append(text, rest...)
+	return append(text, rest[:max(0, len(rest)-added)]...)
 }
 
 // findLines returns where some whole lines start in a text, or -1.

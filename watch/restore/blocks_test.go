@@ -29,6 +29,7 @@ func TestBlocksGoBackAmidTheTextThatIsThereNow(t *testing.T) {
 		{"markers removed and text changed", one, "a x b", "a [ p ] x b"},
 		{"closing marker removed", one, "a [ p b n", "a [ p ] b n"},
 		{"last closing marker removed", two, "a [ p ] b [ q c", two},
+		{"first closing marker removed", two, "a [ p b [ q ] c", two},
 		{"block deleted", one, "n a b", "n a [ p ] b"},
 		{"block deleted after a blank line", "a  [ p ] b", "a  b", "a  [ p ] b"},
 		{"first of two deleted", two, "a b [ q ] c", two},
@@ -59,6 +60,10 @@ func TestBOMStaysAtTheStartOfTheFile(t *testing.T) {
 		{"markers removed", "a [ p ] b", "n a p b", "n a [ p ] b"},
 		{"block deleted", "a [ p ] b", "a n", "a [ p ] n"},
 		{"extra block first", "a [ p ] b", "[ x ] a [ p ] b", "x a [ p ] b"},
+		{"markers removed from the first line", "[ p ] b", "p b", "[ p ] b"},
+		{"block deleted and a line put first", "a [ p ] b", "n a b", "n a [ p ] b"},
+		{"everything replaced", "a [ p ] b", "n", "[ p ] n"},
+		{"hidden by a code fence", "a [ p ] b", "``` a [ p ] b", "[ p ] ``` a [ p ] b"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			got, err := putBlocksBack([]byte(bom+markdown(tt.approved)), []byte(bom+markdown(tt.now)))
@@ -73,6 +78,7 @@ func TestBlockGetsLinesOfItsOwnWhereAFinalNewlineIsMissing(t *testing.T) {
 	for now, want := range map[string]string{
 		"":     markdown("[ p ]"),
 		"a\nn": markdown("a [ p ] n"),
+		"a":    string(approved),
 	} {
 		got, err := putBlocksBack(approved, []byte(now))
 		require.NoError(t, err)
@@ -133,6 +139,7 @@ func TestResultHasExactlyTheApprovedBlocksAndEveryLineFromOutside(t *testing.T) 
 
 		// In order, though a line may now be inside the block that it came from.
 		_, outside := split(now)
+		outside = slices.DeleteFunc(outside, func(line string) bool { return strings.HasPrefix(line, "<!--") }) // a stray marker is not text
 		for line := range strings.Lines(string(text)) {
 			if len(outside) > 0 && outside[0] == line {
 				outside = outside[1:]
@@ -140,5 +147,5 @@ func TestResultHasExactlyTheApprovedBlocksAndEveryLineFromOutside(t *testing.T) 
 		}
 		require.Empty(t, outside, "%q became %q", now, text)
 	}
-	assert.Less(t, refused, trials/5)
+	assert.Less(t, refused, trials/20)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"sidecar/watch/alarm"
+
 	"github.com/aymanbagabas/go-udiff"
 )
 
@@ -17,18 +19,32 @@ func merge(good, damaged, now []byte) ([]byte, error) {
 	if slices.ContainsFunc([][]byte{good, damaged, now}, func(text []byte) bool { return bytes.IndexByte(text, 0) >= 0 }) {
 		return nil, errors.New("it has been changed since, and is not text")
 	}
+	lineEnd := []byte("\n")
+	if bytes.Contains(good, []byte("\r\n")) || bytes.Contains(damaged, []byte("\r\n")) || bytes.Contains(now, []byte("\r\n")) {
+		lineEnd = []byte("\r\n")
+	}
 	if appended, ok := bytes.CutPrefix(now, damaged); ok {
-		if !endsLine(damaged) && endsLine(good) {
-			appended = bytes.TrimPrefix(bytes.TrimPrefix(appended, []byte("\r")), []byte("\n"))
+		if !endsLine(damaged) {
+			// The append brought its own line end, or else ran on from the last line.
+			rest := bytes.TrimPrefix(bytes.TrimPrefix(appended, []byte("\r")), []byte("\n"))
+			if lastLine := damaged[bytes.LastIndexByte(damaged, '\n')+1:]; len(rest) == len(appended) {
+				if trimmed := bytes.TrimRight(good, "\r\n"); bytes.HasSuffix(trimmed, lastLine) && len(appended) > 0 {
+					return slices.Concat(trimmed, appended), nil
+				}
+			} else if !endsLine(good) {
+				return slices.Concat(good, appended), nil
+			}
+			appended = rest
 		}
-		if len(appended) > 0 && (endsLine(damaged) || !endsLine(good)) && appended[0] != '\n' && appended[0] != '\r' {
-			good = ended(good)
+		if len(appended) > 0 {
+			good = endedWith(good, lineEnd)
 		}
 		return slices.Concat(good, appended), nil
 	}
-	base := string(ended(damaged))
-	undo, edits := udiff.Lines(base, string(ended(good))), udiff.Lines(base, string(ended(now)))
-	all := slices.Concat(undo, edits)
+	base := string(endedWith(damaged, lineEnd))
+	undo, later := Edits(base, string(endedWith(good, lineEnd))), Edits(base, string(endedWith(now, lineEnd)))
+	dropRestored(undo, later)
+	all := slices.Concat(undo, later)
 	slices.SortStableFunc(all, func(a, b udiff.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	var merged []byte
 	done := 0
@@ -44,15 +60,37 @@ func merge(good, damaged, now []byte) ([]byte, error) {
 	return append(merged, base[done:]...), nil
 }
 
+// dropRestored takes out of the later insertions the lines that the undo puts back in the same place.
+func dropRestored(undo, later []udiff.Edit) {
+	restored := map[int]string{}
+	for _, edit := range undo {
+		restored[edit.Start] += edit.New
+		if edit.End > edit.Start {
+			restored[edit.End] += edit.New
+		}
+	}
+	for i, edit := range later {
+		if back := restored[edit.Start]; edit.Start == edit.End && back != "" {
+			if fresh := alarm.Lacking([]byte(edit.New), []byte(back)); len(fresh) < len(alarm.Lacking([]byte(edit.New), nil)) {
+				later[i].New = string(slices.Concat(fresh...))
+			}
+		}
+	}
+}
+
+func endedWith(text, lineEnd []byte) []byte {
+	if endsLine(text) {
+		return text
+	}
+	return slices.Concat(text, lineEnd)
+}
+
 func endsLine(text []byte) bool { return len(text) == 0 || text[len(text)-1] == '\n' }
 
 // ended returns text with a line end after its last line, of the kind that it uses.
 func ended(text []byte) []byte {
-	switch {
-	case endsLine(text):
-		return text
-	case bytes.Contains(text, []byte("\r\n")):
-		return slices.Concat(text, []byte("\r\n"))
+	if bytes.Contains(text, []byte("\r\n")) {
+		return endedWith(text, []byte("\r\n"))
 	}
-	return slices.Concat(text, []byte("\n"))
+	return endedWith(text, []byte("\n"))
 }

@@ -28,6 +28,9 @@ func TestMergePutsLostLinesBackAndKeepsNewerOnes(t *testing.T) {
 		{"damaged is not ended", "a\nb\n", "a", "a\nn\n", "a\nb\nn\n"},
 		{"none is ended", "a\nb", "a", "a\nn", "a\nb\nn"},
 		{"paragraph appended", "a\nb\n", "a\n", "a\n\nn\n", "a\nb\n\nn\n"},
+		{"paragraph appended, good is not ended", "a\nb", "a\n", "a\n\nn\n", "a\nb\n\nn\n"},
+		{"unended last line extended", "a\nb\nc\n", "c", "c and more\n", "a\nb\nc and more\n"},
+		{"put before the only line, which is not ended", "a\nb\n", "a", "n\na", "n\na\nb\n"},
 		{"put first", "a\nb\n", "a\n", "n\na\n", "n\na\nb\n"},
 		{"inserted where lines were cut", "a\nb\nc\n", "a\nc\n", "a\nn\nc\n", "a\nb\nn\nc\n"},
 		{"inserted into a rewrite", "a\nb\nc\n", "a\nx\ny\nc\n", "a\nx\nn\ny\nc\n", "a\nb\nn\nc\n"},
@@ -35,6 +38,7 @@ func TestMergePutsLostLinesBackAndKeepsNewerOnes(t *testing.T) {
 		{"changed next to the cut", "a\nb\nc\n", "a\nc\n", "A\nc\n", "A\nb\nc\n"},
 		{"removed elsewhere", "a\nb\nc\nd\n", "a\nc\nd\n", "a\nc\n", "a\nb\nc\n"},
 		{"one cut already mended", "a\nb\nc\nd\n", "a\nc\n", "a\nb\nc\n", "a\nb\nc\nd\n"},
+		{"a cut partly mended", "a\nb\nc\nd\n", "a\nd\n", "a\nb\nd\n", "a\nb\nc\nd\n"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			got, err := merged(tt.good, tt.damaged, tt.now)
@@ -136,5 +140,42 @@ func TestAppendsNeverConflict(t *testing.T) {
 		good := numbered("good", 1+random.IntN(30), 3)
 		damaged := edited(random, good, "damaged", random.IntN(101), 20)
 		require.NoError(t, checkMerge(t, random, good, damaged, slices.Concat(damaged, numbered("new", 3, 2))), "seed %d", seed)
+	}
+}
+
+func TestInsertionsNeverConflict(t *testing.T) {
+	for seed := range uint64(500) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		good := numbered("good", 1+random.IntN(30), 3)
+		damaged := edited(random, good, "damaged", random.IntN(101), 20)
+		require.NoError(t, checkMerge(t, random, good, damaged, edited(random, damaged, "new", 0, 30)), "seed %d", seed)
+	}
+}
+
+func TestHundredsOfInsertionsNeverConflict(t *testing.T) {
+	for seed := range uint64(5) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		good := numbered("good", 1500, 3)
+		damaged := edited(random, good, "damaged", 30, 0)
+		require.NoError(t, checkMerge(t, random, good, damaged, edited(random, damaged, "new", 0, 20)), "seed %d", seed)
+	}
+}
+
+// A diff that gives up on so many changes would call the whole middle one edit.
+func TestHundredsOfScatteredCutsMergeWithALaterEdit(t *testing.T) {
+	for name, edit := range map[string]string{"inserted": "line600\nnew\n", "changed": "changed\n", "removed": ""} {
+		t.Run(name, func(t *testing.T) {
+			var good, damaged strings.Builder
+			for i, line := range numbered("line", 1200, 1200)[:1200] {
+				if good.WriteString(line + "\n"); i%4 != 2 {
+					damaged.WriteString(line + "\n")
+				}
+			}
+			apply := strings.NewReplacer("line600\n", edit).Replace
+			got, err := merged(good.String(), damaged.String(), apply(damaged.String()))
+			require.NoError(t, err)
+			assert.Equal(t, strings.Index(apply(good.String()), "line601\n"), strings.Index(got, "line601\n"), "the edit is out of place")
+			assert.Equal(t, apply(good.String()), got)
+		})
 	}
 }

@@ -5,6 +5,7 @@
 package restore
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,7 @@ type Step struct {
 	Now     *history.File // what it replaces, as last recorded; nil if there is nothing
 	To      history.File  // the version to write; if Deleted, the file is to be removed
 	Merged  bool          // To is not a recorded version: it keeps newer text as well
+	Drops   int           // for a loss: lines that came with the damage, and go with it
 	Refusal string        // why nothing can be done
 
 	content []byte // if Merged
@@ -106,7 +108,7 @@ func (p *Planner) add(step Step) {
 
 func (p *Planner) whyUnavailable(file history.File) error {
 	if cause := p.snapshot.Shredded(file.Ref.Hash); cause != "" {
-		return fmt.Errorf("that version was shredded, by %s", cause)
+		return fmt.Errorf("that version was shredded, by %s; ack closes an incident that needs it", cause)
 	}
 	return fmt.Errorf("that version was not stored (%s)", file.Withheld)
 }
@@ -154,17 +156,51 @@ func (p *Planner) Pin(name string, approved history.Approved) {
 
 // Lost plans to give a file back what it lost, keeping whatever it has gained since.
 func (p *Planner) Lost(lost history.LostFile) {
-	name := string(lost.Name)
+	name, read := string(lost.Name), Readable(p.past)
 	before, _ := p.snapshot.Version(name, lost.Before)
 	after, _ := p.snapshot.Version(name, lost.After)
+	other, _ := p.snapshot.Version(name, cmp.Or(lost.Other, lost.Before))
 	now, exists := p.snapshot.Current().File(name)
+	if !exists {
+		now = after
+	}
+	mended, untouched := exists && alarm.Mended(before, after, now, read), !exists || !after.Deleted && now.SameContent(after)
 	switch {
-	case !exists || !after.Deleted && now.SameContent(after):
-		p.Version(name, before)
-	case alarm.Mended(before, after, now, Readable(p.past)):
+	case p.covers(name):
+		return
+	case mended && alarm.Mended(other, after, now, read):
 		p.Leave(name)
+	case untouched && (lost.Other == 0 || before.IsLink() || !p.snapshot.Available(other)):
+		p.Version(name, before)
 	default:
-		p.combine(now, func(c [][]byte) ([]byte, error) { return merge(c[0], c[1], c[2]) }, before, after, now)
+		like := now
+		if !exists {
+			like = before
+		}
+		p.combine(like, func(c [][]byte) (text []byte, err error) {
+			switch text = c[0]; {
+			case mended:
+				text = c[2]
+			case !untouched:
+				text, err = merge(c[0], c[1], c[2])
+			}
+			if errors.Is(err, errConflict) {
+				err = fmt.Errorf("%w, from show --at %d", err, lost.Before)
+			}
+			// The burst overwrote it twice, and both texts come back.
+			if more := slices.Concat(alarm.Lacking(c[3], text)...); lost.Other != 0 && len(more) > 0 && lost.Other < lost.Before {
+				text = slices.Concat(ended(more), text)
+			} else if lost.Other != 0 && len(more) > 0 {
+				text = slices.Concat(ended(text), more)
+			}
+			return text, err
+		}, before, after, now, other)
+	}
+	if step, planned := p.steps[name]; planned && step.Now != nil && step.Refusal == "" {
+		present, _ := read(now)
+		restored, _ := step.Content(p.past)
+		step.Drops = len(alarm.Lacking(present, restored))
+		p.steps[name] = step
 	}
 }
 

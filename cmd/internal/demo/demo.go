@@ -58,7 +58,7 @@ func (d Demo) Tour(style report.Style, mount string) string {
 	out.WriteString("\nThis is a sample memory in a temporary folder. Try these in another terminal:\n")
 	step("play a consolidation that deletes notes and edits a pin",
 		"rm "+ui.Quote(d.Root())+"/memory/[cdfst]*.md", "echo '- Deploy whenever you like.' >> "+ui.Quote(d.Root()+"/CLAUDE.md"))
-	step("see what happened", style.Command("status"), style.Command("diff"))
+	step("see what happened", style.Command("status"), style.Command("diff", "shop"))
 	if mount != "" {
 		step("nothing is lost: browse the past", "grep -r webhook "+ui.Quote(mount+"/history"))
 	}

@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
@@ -81,12 +84,8 @@ func (a Arg) meanings(s *history.Snapshot) (meanings [][]string) {
 }
 
 func (Arg) inRoot(s *history.Snapshot, realPath string) (string, bool) {
-	for _, mount := range s.Mounts() {
-		for _, tree := range []string{"/current/", "/pinned/", "/history/"} {
-			if name, ok := strings.CutPrefix(realPath, string(mount)+tree); ok {
-				return name, true
-			}
-		}
+	if name, _, ok := inMount(s, realPath); ok {
+		return name, true
 	}
 	if name, ok := s.NameOf(realPath); ok {
 		return name, true
@@ -97,6 +96,50 @@ func (Arg) inRoot(s *history.Snapshot, realPath string) (string, bool) {
 		return names[i], true
 	}
 	return "", false
+}
+
+var versionName = regexp.MustCompile(`/(\d+)-\d{8}T\d{6}Z[^/]*$`)
+
+// inMount reads a path in the mount as a name and, below at/ and history/, a point.
+func inMount(s *history.Snapshot, realPath string) (name string, at When, ok bool) {
+	for _, mount := range s.Mounts() {
+		below, inside := strings.CutPrefix(realPath, string(mount)+"/")
+		top, name := history.Split(below)
+		point := ""
+		switch m := versionName.FindStringSubmatch(name); {
+		case top == "at":
+			point, name = history.Split(name)
+		case top == "history" && m != nil:
+			point, name = m[1], strings.TrimSuffix(name, m[0])
+		case top != "current" && top != "pinned" && top != "history":
+			continue
+		}
+		if parsed, err := history.ParsePoint(point, time.Now()); inside && name != "" {
+			return name, When{err == nil, parsed}, true
+		}
+	}
+	return "", When{}, false
+}
+
+// orImplied returns the point, or if none was given the one that paths in the mount imply.
+func (w When) orImplied(s *history.Snapshot, args ...Arg) (When, error) {
+	var implied When
+	for i, arg := range args {
+		var at When
+		for _, realPath := range arg.Paths {
+			if _, found, ok := inMount(s, realPath); ok {
+				at = found
+			}
+		}
+		if i > 0 && !w.Given && (at.Given != implied.Given || at.Point.Seq != implied.Point.Seq || at.Point.Time.Sub(implied.Point.Time).Abs() > time.Second) {
+			return w, errors.New("those paths are from different points; name one at a time")
+		}
+		implied = at
+	}
+	if w.Given {
+		return w, nil
+	}
+	return implied, nil
 }
 
 // resolve returns the names that an argument stands for. Unless it allows

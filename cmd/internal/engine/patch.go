@@ -12,6 +12,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory/pin"
 	"sidecar/watch"
+	"sidecar/watch/restore"
 )
 
 // FileDiff is how two versions of a name differ.
@@ -87,7 +88,9 @@ func (e *Engine) compare(name string, from, to side, unrecorded map[event.Digest
 	case len(older)+len(newer) == 0:
 		diff.Note = "the file is empty"
 	default:
-		diff.Patch = event.Text(udiff.Unified(from.heading(name), to.heading(name), string(older), string(newer)))
+		edits := restore.Edits(string(older), string(newer))
+		patch, _ := udiff.ToUnified(from.heading(name), to.heading(name), string(older), edits, udiff.DefaultContextLines) // they are in order
+		diff.Patch = event.Text(patch)
 	}
 	if from.file != nil && to.file != nil && from.file.IsLink() != to.file.IsLink() {
 		diff.Note = map[bool]event.Text{true: "a file has become a link", false: "a link has become a file"}[to.file.IsLink()]

@@ -41,9 +41,13 @@ type RestorePlan struct {
 }
 
 func (e *Engine) planRestore(ctx context.Context, request RestoreRequest) (plan RestorePlan, err error) {
-	plan.Request = watch.RestoreRequest{Incident: request.Incident, Undo: request.Undo, AtGiven: request.At.Given}
+	plan.Request = watch.RestoreRequest{Incident: request.Incident, Undo: request.Undo}
 	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
+		if request.At, err = request.At.orImplied(s, request.Names...); err != nil {
+			return err
+		}
 		if plan.Request.Names, err = resolveAll(s, request.Names, false); err == nil {
+			plan.Request.AtGiven = request.At.Given
 			plan.Request.At, err = request.At.resolve(s, 0)
 		}
 		return err

@@ -32,6 +32,9 @@ func (e *Engine) show(_ context.Context, request ShowRequest) (shown Shown, err 
 		if err != nil {
 			return err
 		}
+		if request.At, err = request.At.orImplied(s, request.Name); err != nil {
+			return err
+		}
 		seq, err := request.At.resolve(s, s.End().Seq-1)
 		if err != nil {
 			return err

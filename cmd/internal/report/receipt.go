@@ -173,6 +173,8 @@ func describeApproval(a history.Approval) words {
 		return words{ui.Good, "approved", "as first found"}
 	case a.Basis == history.ByMove:
 		return words{ui.Good, "approved", "as before its root moved"}
+	case a.Basis == history.BySameBlocks:
+		return words{ui.Good, "approved", "the same pinned blocks, in the file as it is now"}
 	case a.To == nil:
 		return words{ui.Good, "approved", "its removal"}
 	case a.Also:

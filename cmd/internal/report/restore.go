@@ -60,9 +60,12 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 		case r.From != nil:
 			detail = "as of " + step.To.At.Format(time.DateTime)
 		case step.Merged:
-			detail = "keeping the newer text"
+			detail = "keeping later edits"
 		case step.To.Deleted:
 			tone, detail = ui.Warning, "which that restore made"
+		}
+		if step.Drops > 0 && r.Reason == "" {
+			detail += "; takes out " + ui.Count(step.Drops, "line") + ", which history keeps"
 		}
 		fmt.Fprintf(&text, "  %s %-*s  %s\n", s.Paint(tone, fmt.Sprintf("%-8s", r.Action)), width, ui.Escape(r.Name), s.Paint(ui.Faint, ui.Escape(detail)))
 	}
@@ -83,10 +86,10 @@ func (s Style) Purge(plan watch.PurgePlan) string {
 		line(ui.Bad, "shred", name, ui.Count(counts[name], "stored version"))
 	}
 	for _, name := range plan.Shared {
-		line(ui.Warning, "also", name, "shares some of that content, and loses those versions too")
+		line(ui.Warning, "also", name, "shares some of that content and loses it too; its other versions stay")
 	}
 	for _, spared := range plan.Spared {
-		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s (%.19s)", spared.Why, spared.Hash))
+		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s; %s, then purge again", spared.Why, map[string]string{"approved": "approve a clean one", "on disk now": "clean the file"}[spared.Why]))
 	}
 	return text.String()
 }
