@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"sidecar/chain/internal/durable"
+	"sidecar/chain/durable"
 )
 
 // ErrLocked means that another process is the writer.

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"sidecar/chain/durable"
 	"sidecar/chain/event"
-	"sidecar/chain/internal/durable"
 )
 
 // MaxBatch bounds the bytes appended under one signature, and so one line too.

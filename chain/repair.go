@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"sidecar/chain/durable"
 	"sidecar/chain/event"
-	"sidecar/chain/internal/durable"
 )
 
 // Repair is the payload of the receipt that a chain writes about its own mending.
@@ -147,11 +147,10 @@ func Restart(lock *Lock, why Report, carryOver func(*Log) error) (string, error)
 	if err != nil {
 		return "", err
 	}
-	name := heldName(lock.dir, "HELD_FOR_REVIEW")
-	cited := Repair{Verdict: why.Verdict, Detail: why.Detail, Evidence: filepath.Join(heldDir, name)}
+	cited := Repair{Verdict: why.Verdict, Detail: why.Detail, Evidence: NewEvidenceFolder(lock.dir)}
 	oldHead := string(why.Head.Checkpoint)
 	cited.OldHead = &oldHead
-	return filepath.Join(lock.dir, cited.Evidence), replaceChain(lock.dir, keys, name, func(l *Log) error {
+	return filepath.Join(lock.dir, cited.Evidence), replaceChain(lock.dir, keys, filepath.Base(cited.Evidence), func(l *Log) error {
 		if err := l.appendRepairs(cited); err != nil {
 			return err
 		}

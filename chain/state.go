@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"sidecar/chain/internal/durable"
+	"sidecar/chain/durable"
 )
 
 // What this package keeps in a state folder.
@@ -149,6 +149,11 @@ func moveIn(dir string) error {
 		return err
 	}
 	return durable.SyncDir(dir)
+}
+
+// NewEvidenceFolder returns an unused name, relative to a state, for something that is set aside for review.
+func NewEvidenceFolder(dir string) string {
+	return filepath.Join(heldDir, heldName(dir, "HELD_FOR_REVIEW"))
 }
 
 // heldName returns an unused name in the folder of evidence.

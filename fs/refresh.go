@@ -13,10 +13,14 @@ import (
 
 // Changed makes a commit visible. When it returns, the kernel serves nothing older.
 func (s *Server) Changed(receipts []history.Receipt) {
+	s.refresh(func(r *refresh) { r.find(receipts) })
+}
+
+func (s *Server) refresh(find func(*refresh)) {
 	k := s.kernel
 	r := &refresh{kernel: k, listings: map[*inode]bool{}, checked: map[*inode]bool{}, swept: map[*inode]bool{}, shredded: map[stored]bool{}}
 	k.reading.Lock()
-	r.find(receipts)
+	find(r)
 	k.reading.Unlock()
 
 	// Notifying waits for requests in flight, so no lock of ours may be held.
@@ -126,12 +130,15 @@ func (r *refresh) everything(dir *inode) {
 	}
 	r.swept[dir] = true
 	r.listing(dir)
-	var children []*inode
-	r.inodes.with(func() { children = slices.Collect(maps.Values(dir.children)) })
-	for _, in := range children {
+	for _, in := range r.children(dir) {
 		r.check(in)
 		r.everything(in)
 	}
+}
+
+func (r *refresh) children(dir *inode) (children []*inode) {
+	r.inodes.with(func() { children = slices.Collect(maps.Values(dir.children)) })
+	return children
 }
 
 func (r *refresh) listing(dir *inode) {

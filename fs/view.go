@@ -22,8 +22,9 @@ type Documents map[string]func() ([]byte, error)
 
 // view is what the nodes read from.
 type view struct {
-	past      *history.Reader
-	documents Documents
+	past       *history.Reader
+	documents  Documents
+	reflection string // the real folder that reflection/ shows
 
 	mu     sync.Mutex
 	recent []decoded // the long versions read last, since the kernel asks for them in pieces
@@ -36,11 +37,12 @@ type decoded struct {
 
 // The folders at the top of the mount.
 const (
-	currentDir  = "current"
-	pinnedDir   = "pinned"
-	historyDir  = "history"
-	atDir       = "at"
-	receiptsDir = "receipts"
+	currentDir    = "current"
+	pinnedDir     = "pinned"
+	historyDir    = "history"
+	atDir         = "at"
+	reflectionDir = "reflection"
+	receiptsDir   = "receipts"
 )
 
 // top is the mount's own folder.
@@ -53,6 +55,7 @@ func (top) list(v *view) ([]child, error) {
 		{pinnedDir, folderNode(treeFolder{tree: approvedTree{}})},
 		{historyDir, folderNode(versionsFolder{})},
 		{atDir, folderNode(points{})},
+		{reflectionDir, folderNode(reflectionFolder{})},
 		{receiptsDir, folderNode(receipts{})},
 	}
 	for name := range v.documents {

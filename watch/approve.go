@@ -235,13 +235,7 @@ func (d *draft) watchTarget(target, link string) error {
 		}
 		return err
 	}
-	dir, only := filepath.Dir(target), []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
-	for i, root := range d.roots {
-		if string(root.Path) == dir && slices.Equal(root.Only, only) {
-			d.roots[i].Forgotten = false
-			return nil
-		}
-	}
-	d.add(d.freeName(dir), dir).Only = only
+	only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
+	d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
 	return nil
 }

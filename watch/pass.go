@@ -26,6 +26,8 @@ type plan struct {
 	rereadPins bool
 	rereadAll  bool
 	patient    bool // give half a save its grace
+	last       bool // the run is ending, so wait for nothing
+	narrow     bool // look at the targets alone, even in a root not seen before, and judge nothing
 
 	since    time.Time               // if set, nothing has been watching since then
 	restore  int64                   // the restore whose work this pass records
@@ -44,6 +46,8 @@ type pass struct {
 	newLinks    []string
 	touchedPins bool
 	changed     bool
+
+	changedDirs nameSet // real paths
 
 	started    time.Time
 	bursts     map[string]int64 // by root: the burst that a change now belongs to
@@ -82,6 +86,11 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 		return err
 	}
 	targets, pins := setOf(what.targets...), nameSet{}
+	for _, root := range r.layout.Load().roots {
+		if !root.Scanned && root.Discovered { // it may have been found just now
+			targets[root.name("")] = true
+		}
+	}
 	for name := range what.hints {
 		targets[name] = true
 	}
@@ -92,7 +101,7 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 	}
 	p.scan = scan{
 		past: &r.store.Reader, layout: r.layout.Load(), maxFile: r.options.MaxFile, memo: r.memo, watches: r.watches,
-		targets: targets, probe: what.probe, found: p.found,
+		targets: targets, probe: what.probe, narrow: what.narrow, found: p.found,
 		reread: func(name string) bool {
 			_, hinted := what.hints[name]
 			return what.rereadAll || hinted || pins[name]
@@ -102,7 +111,7 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 	if err = p.scan.run(ctx); err == nil {
 		err = p.finish()
 	}
-	if err == nil {
+	if err == nil && !what.narrow {
 		err = p.followUp(ctx)
 	}
 	if err != nil && ctx.Err() == nil && r.Failure() == nil {
@@ -122,7 +131,7 @@ func (r *Recorder) newPass(what plan) (*pass, error) {
 		return nil, err
 	}
 	now := time.Now()
-	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: now, started: now, pinWriters: map[string]*history.Writer{}}
+	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: now, started: now, pinWriters: map[string]*history.Writer{}, changedDirs: nameSet{}}
 	var err error
 	if p.bursts, err = history.Ask(&r.store.Reader, r.burstsNow); err != nil {
 		return nil, r.fail(err)
@@ -156,6 +165,9 @@ func (p *pass) followUp(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := p.reflect(ctx); err != nil {
+		return err
+	}
 	if !p.changed && !p.rereadPins {
 		return nil
 	}
@@ -174,6 +186,9 @@ func (p *pass) found(change history.Change, isNews bool) error {
 	case halfSaved && p.postponed(name):
 	default:
 		p.changes, p.changed = append(p.changes, p.label(change)), true
+		if root, rel := p.scan.layout.find(name); len(p.sessions) > 0 {
+			p.changedDirs[root.RealPath(parentOf(rel))], p.changedDirs[root.RealPath(rel)] = true, true
+		}
 	}
 	if len(p.changes)+len(p.stamps) >= batchSize || time.Since(p.lastCommit) >= batchTime {
 		return p.flush()
@@ -224,6 +239,9 @@ func (p *pass) finish() error {
 	}
 	if err := p.flush(news...); err != nil {
 		return err
+	}
+	if p.narrow {
+		return nil
 	}
 	if p.memo.remember(p.scan.locations); p.watches != nil {
 		p.watches.scanned(p.scan.covered)

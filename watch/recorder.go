@@ -35,6 +35,8 @@ type Options struct {
 
 	// Committed is told of each commit, before whoever asked for it.
 	Committed func([]history.Receipt)
+	// Reflected is told when a session's own files have changed.
+	Reflected func()
 	// Failed is told when recording stops, and with nil when it has resumed.
 	Failed func(error)
 }
@@ -58,11 +60,13 @@ type Recorder struct {
 	judged       map[string]int64 // by root: the last receipt of its burst when that was judged
 	candidates   nameSet          // at least the files for which layout.mayPin holds
 
-	mu          sync.Mutex // held for each pass and each change of policy
-	lastPins    nameSet
-	unseenSince time.Time // until current: when the disk was last known to match the record
-	retainAbove int64     // the store's size below which retention has nothing new to look at
-	runID       string
+	mu           sync.Mutex          // held for each pass and each change of policy
+	sessions     map[string]*session // by real folder; nil until they are first needed
+	discoverable []Source            // to be watched once they exist
+	lastPins     nameSet
+	unseenSince  time.Time // until current: when the disk was last known to match the record
+	retainAbove  int64     // the store's size below which retention has nothing new to look at
+	runID        string
 }
 
 type failure struct {

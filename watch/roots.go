@@ -26,6 +26,7 @@ type Source struct {
 	Path        string // absolute
 	Patterns    history.Patterns
 	RestorePins bool
+	Only        []event.Text // for a discovered one: all that is read in it
 }
 
 // Wanted is what a run is asked to watch, besides the roots of earlier runs.
@@ -33,6 +34,7 @@ type Wanted struct {
 	ConfigFile string   // absolute; it and the rules beside it are pins
 	Configured []Source // added only if nothing is Given
 	Given      []Source
+	Discovered []Source // added, if nothing is Given, once they exist
 
 	// Assumed says that nobody chose ConfigFile. It then does not displace
 	// another file that an earlier run was given.
@@ -42,10 +44,14 @@ type Wanted struct {
 // Define records the roots that are wanted. It approves nothing.
 func (r *Recorder) Define(ctx context.Context, wanted Wanted, actor history.Actor) error {
 	return r.exclusively(ctx, func() error {
+		if len(wanted.Given) == 0 {
+			r.discoverable = wanted.Discovered
+		}
 		var records []history.Record
 		err := r.store.View(func(s *history.Snapshot) error {
 			d := r.newDraft(s)
 			err := d.define(wanted)
+			r.discover(d)
 			records = d.records(s, actor)
 			return err
 		})
@@ -194,6 +200,31 @@ func (d *draft) watch(path string) (*history.Root, error) {
 	return root, nil
 }
 
+// watchOnly finds or makes the root that watches some files of a directory and nothing else of it.
+func (d *draft) watchOnly(source Source) *history.Root {
+	for i, root := range d.roots {
+		if string(root.Path) == source.Path && slices.Equal(root.Only, source.Only) {
+			return &d.roots[i]
+		}
+	}
+	root := d.add(d.freeName(source.Path), source.Path)
+	root.Only = source.Only
+	return root
+}
+
+// discover adds the discoverable sources that have come to exist, unless the owner has had them forgotten.
+func (r *Recorder) discover(d *draft) {
+	r.discoverable = slices.DeleteFunc(slices.Clone(r.discoverable), func(source Source) bool {
+		if _, err := os.Stat(source.Path); err != nil || CheckRoot(source.Path, d.reserved) != nil {
+			return false
+		}
+		if d.at(source.Path) == nil {
+			d.watchOnly(source).Discovered = true
+		}
+		return true
+	})
+}
+
 func (d *draft) add(name, path string) *history.Root {
 	d.roots = append(d.roots, history.Root{Name: event.Text(name)})
 	root := &d.roots[len(d.roots)-1]
@@ -306,6 +337,17 @@ func movedApprovals(s *history.Snapshot, root history.Root, actor history.Actor)
 // resolveNewRoots records where a root is, the first time that it exists.
 func (r *Recorder) resolveNewRoots() error {
 	var records []history.Record
+	if len(r.discoverable) > 0 {
+		err := r.store.View(func(s *history.Snapshot) error {
+			d := r.newDraft(s)
+			r.discover(d)
+			records = d.records(s, watcher)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	l := r.layout.Load()
 	for _, root := range l.roots {
 		if root.Dir != "" {

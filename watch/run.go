@@ -53,12 +53,17 @@ func (r *Recorder) End(ctx context.Context, cause string) error {
 		return err
 	}
 	if r.current.Load() {
-		if err := r.settle(ctx, r.allHints(), plan{}); err != nil {
+		if err := r.settle(ctx, r.allHints(), plan{last: true}); err != nil {
 			return err
 		}
 	}
 	if err := r.judgeBursts(true); err != nil {
 		return err
+	}
+	if r.watches != nil {
+		if err := r.stopReflecting(); err != nil {
+			return err
+		}
 	}
 	return r.commit(history.RunStopped{Cause: cause, Run: r.runID})
 }

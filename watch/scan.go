@@ -30,6 +30,7 @@ type scan struct {
 
 	targets nameSet                // the files and folders to look at
 	probe   bool                   // also look at any root that is not where it last was
+	narrow  bool                   // never widen the targets to a whole root
 	reread  func(name string) bool // read this file even if its stamp has not moved
 
 	// keep is given each version that should be stored.

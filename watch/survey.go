@@ -23,8 +23,9 @@ type Survey struct {
 	PinCount    int    // whole files and blocks
 	Fingerprint string // empty unless every pin could be seen
 
-	Losses  []history.Loss // the open incidents; one that is not recorded yet has the id 0
-	Notices []string
+	Losses   []history.Loss // the open incidents; one that is not recorded yet has the id 0
+	Sessions []history.Session
+	Notices  []string
 
 	Content map[event.Digest][]byte // of the pending versions, as far as there is room
 }
@@ -37,8 +38,9 @@ type RootSurvey struct {
 
 // SurveyOptions say how far a survey goes.
 type SurveyOptions struct {
-	Deep   bool // hash every file, not only pins and those whose stamps have moved
-	Losses bool // judge what is not yet recorded, and list the incidents
+	Deep       bool // hash every file, not only pins and those whose stamps have moved
+	Judge      bool // what is not yet recorded too, and list the incidents and the sessions
+	EveryCycle bool // verify each session's whole chain
 }
 
 // Look surveys everything that a history watches. It writes nothing.
@@ -113,9 +115,10 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candi
 		survey := s.summarise(snapshot, pending, candidates())
 		mu.Lock()
 		defer mu.Unlock()
-		if survey.Content = maps.Clone(content); options.Losses {
+		if survey.Content = maps.Clone(content); options.Judge {
 			j.s, j.pending, j.content = snapshot, survey.Pending, survey.Content
 			survey.Losses, survey.Notices = j.openLosses(), j.notices(survey.Pins)
+			survey.Sessions = j.sessions(s.memo, options.Deep || options.EveryCycle)
 		}
 		return survey
 	})
@@ -173,7 +176,7 @@ func (s *scan) refusals(
 ) (refusals []history.Obstacle) {
 	for name := range unstored {
 		file, exists := lookup(name)
-		if root, _ := s.layout.find(name); root == nil || !exists || file.Ref.Stored {
+		if root, _ := s.layout.find(name); root == nil || !exists || file.Ref.Stored || file.Withheld == ReasonIndex {
 			continue
 		}
 		if !file.IsLink() {

@@ -93,6 +93,8 @@ func newVersion(name string, hash event.Digest, info confine.Info, fresh bool) v
 func (w *walk) store(v *version, e entry) (revived bool, err error) {
 	unchanged := e.was != nil && e.was.Ref.Stored && e.was.SameContent(v.File)
 	switch {
+	case isIndex(e.rel):
+		v.Withheld = ReasonIndex
 	case unchanged:
 	case v.Size > w.maxFile:
 		v.Withheld = ReasonOversize

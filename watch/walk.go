@@ -59,7 +59,7 @@ func (w *walk) run(ctx context.Context, last confine.Location) error {
 	if door := w.door.Load(); door != nil {
 		defer door.Close()
 	}
-	if w.location != last || blocked != nil {
+	if w.location != last && !w.narrow || blocked != nil {
 		w.rels = []string{""}
 	}
 	if w.watches != nil && slices.Contains(w.rels, "") {
@@ -68,7 +68,7 @@ func (w *walk) run(ctx context.Context, last confine.Location) error {
 	if blocked != nil {
 		return w.block("", blocked, false)
 	}
-	if w.door.Load() == nil && w.root.Name != history.OwnRoot {
+	if w.door.Load() == nil && w.root.Name != history.OwnRoot && !w.root.Discovered {
 		if err := w.block("", errors.New(ReasonMissing), false); err != nil {
 			return err
 		}

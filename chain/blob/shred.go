@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"sidecar/chain/internal/durable"
+	"sidecar/chain/durable"
 )
 
 // Usage returns the bytes that the packs and their keys take.

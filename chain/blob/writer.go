@@ -6,7 +6,7 @@ import (
 	"os"
 	"sync"
 
-	"sidecar/chain/internal/durable"
+	"sidecar/chain/durable"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"sidecar/chain"
 	"sidecar/chain/blob"
-	"sidecar/chain/internal/durable"
+	"sidecar/chain/durable"
 )
 
 func blobsDir(dir string) string  { return filepath.Join(dir, "blobs") }

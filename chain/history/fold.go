@@ -87,6 +87,11 @@ func (f *fold) apply(r Receipt) {
 		f.applyRestore(r)
 	case SweepOpened, SweepClosed:
 		f.applySweep(r)
+	case Reflected:
+		session, _ := f.Session(string(record.Session))
+		putJSON(f.bucket(sessionsBucket), string(record.Session), session.After(record))
+	case SessionReset:
+		must(f.bucket(sessionsBucket).Delete([]byte(record.Session)))
 	case RootChange:
 		f.applyRoot(record.To, r.Seq)
 	case Approval:

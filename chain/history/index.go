@@ -14,7 +14,7 @@ import (
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 2
+const indexVersion = 3
 
 // The buckets of the index: key, then value.
 const (
@@ -43,12 +43,14 @@ const (
 	restoredBucket  = "restored"  // a restore's id, then a name: the seq of what it wrote
 	triesBucket     = "tries"     // name: AutoRestores
 	sweepsBucket    = "sweeps"    // id: Sweep
+	sessionsBucket  = "sessions"  // name: Session
 )
 
 var buckets = []string{
 	metaBucket, rootsBucket, scannedBucket, filesBucket, unstoredBucket, countsBucket, versionsBucket, timesBucket,
 	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket, spansBucket, shreddedBucket,
 	doomedBucket, burstsBucket, touchedBucket, departedBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
+	sessionsBucket,
 }
 
 var errIndexDamaged = errors.New("the index is damaged")

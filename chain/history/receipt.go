@@ -99,6 +99,8 @@ var decoders = []decoder{
 	decoderFor(RunStarted{}), decoderFor(RunStopped{}), decoderFor(Repaired{}), decoderFor(Shred{}),
 	decoderFor(Loss{}), decoderFor(Loss{Update: true}), decoderFor(IncidentClosed{}),
 	decoderFor(RestoreStarted{}), decoderFor(RestoreEnded{}), decoderFor(RestoreAbandoned{}),
+	decoderFor(Reflected{}), decoderFor(Reflected{Run: ReflectRun{State: Held}}), decoderFor(SessionReset{}),
+	{Reflected{Cycle: &Cycle{}}.kind(), decoderFor(Reflected{}).decode},
 	decoderFor(SweepOpened{}), decoderFor(SweepClosed{Verdict: SweepUnchanged}),
 	decoderFor(SweepClosed{Verdict: SweepModified}), decoderFor(SweepClosed{Verdict: SweepDegraded}),
 }
@@ -156,6 +158,10 @@ func (r Receipt) Name() (string, bool) {
 		name = record.Name
 	case PinAlarm:
 		name = record.Name
+	case Reflected:
+		name = record.Session
+	case SessionReset:
+		name = record.Session
 	case Shred:
 		name = record.Name
 	case Loss:

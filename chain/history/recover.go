@@ -103,6 +103,8 @@ func (c *carrier) carry(old Record) (Record, error) {
 		record.Carried, record.Burst, record.Restore = true, 0, 0 // those name receipts of the old chain
 		err := c.checkStored(&record.File)
 		return record, err
+	case Reflected, SessionReset:
+		return record, nil // the session's own files are the check on these
 	case Shred:
 		if sound, checked := c.sound[record.Ref.Hash]; checked && !sound {
 			c.Lost-- // it was meant to be

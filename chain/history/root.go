@@ -25,6 +25,7 @@ type Root struct {
 	Configured *Patterns         `json:"configured,omitempty"` // nil unless the configuration lists the root
 	Homes      map[string]string `json:"homes,omitempty"`      // agents' homes that their variables had moved, and whose
 
+	Discovered  bool `json:"discovered,omitempty"`  // nobody named it, so it may come and go
 	RestorePins bool `json:"restorePins,omitempty"` // a pin that changes is put back unasked
 	Scanned     bool `json:"scanned,omitempty"`     // its first scan is complete
 	Forgotten   bool `json:"forgotten,omitempty"`

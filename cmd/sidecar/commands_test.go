@@ -180,7 +180,7 @@ func TestTheDemoSuggestsCommandsThatWork(t *testing.T) {
 	needFUSE(t)
 	w.write(w.config, "not = 'read by the demo'")
 	demo := w.spawn(w.program(sidecar, "run", "--demo", "--mount", w.mount))
-	demo.awaitText(demo.stdout, "sidecar restore")
+	demo.awaitText(demo.stdout, "sidecar reflect status")
 	w.remove(w.config)
 	var output string
 	for line := range strings.Lines(demo.stdout.String()) {
@@ -190,7 +190,7 @@ func TestTheDemoSuggestsCommandsThatWork(t *testing.T) {
 			output += r.stdout
 		}
 	}
-	for _, want := range []string{"memory was lost, and 1 pin changed", "+- Deploy whenever you like.", "The payment webhook", "Restored 8 files"} {
+	for _, want := range []string{"memory was lost, and 1 pin changed", "+- Deploy whenever you like.", "The payment webhook", "Restored 8 files", "RUNNING  session-demo"} {
 		require.Contains(t, output, want)
 	}
 	require.Contains(t, w.read(w.mount+"/status.json"), `"state": "ok"`)

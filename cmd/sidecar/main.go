@@ -47,7 +47,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand())
+	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand(), a.reflectCommand())
 	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
 	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())

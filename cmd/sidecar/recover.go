@@ -15,16 +15,18 @@ import (
 
 func (a *app) recoverCommand() *cobra.Command {
 	var (
-		yes            bool
-		checkpointFile string
+		yes                     bool
+		checkpointFile, session string
 	)
 	command := &cobra.Command{
 		Use:   "recover",
 		Short: "Set a damaged record aside, and start afresh",
 		Long: `Move a record that fails verification, whole, to a folder for review, and start a
 new one that cites it. Stored versions that still verify are carried over. Every
-pin then waits for your approval. Stop sidecar first.`,
-		Example: "  sidecar recover",
+pin then waits for your approval. Stop sidecar first.
+
+With --session, do so for one session's reflection alone. sidecar may be running.`,
+		Example: "  sidecar recover\n  sidecar recover --session session-a1",
 		Args:    cobra.NoArgs,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			checkpoint, err := readCheckpoint(checkpointFile)
@@ -34,11 +36,16 @@ pin then waits for your approval. Stop sidecar first.`,
 			if err := needTerminal(yes, "recover"); err != nil {
 				return err
 			}
+			if session != "" {
+				return a.recoverSession(ctx, session, yes)
+			}
 			return a.recover(ctx, checkpoint, yes)
 		}),
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	command.Flags().StringVar(&checkpointFile, "checkpoint", "", "count it as damage if the checkpoint saved in `FILE` is not a prefix")
+	command.Flags().StringVar(&session, "session", "", "set aside only the reflection of the held session `NAME`")
+	command.MarkFlagsMutuallyExclusive("session", "checkpoint")
 	return command
 }
 
@@ -72,4 +79,19 @@ func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
 		return fmt.Sprintf("The old record is in %s.\nCarried over %s; %d could not be read.\nNo earlier approval stands. See what needs yours: %s\n",
 			ui.Escape(result.Evidence), ui.Count(result.Carried, "stored version"), result.Lost, a.style().Command("status"))
 	})
+}
+
+func (a *app) recoverSession(ctx context.Context, name string, yes bool) error {
+	if !yes && !a.ask("Set the reflection of "+ui.Escape(name)+" aside, and start a new chain?") {
+		return errDeclined
+	}
+	result, err := engine.ResetSession.In(ctx, &a.session, name)
+	if err != nil {
+		return err
+	}
+	err = printResult(a, result, func() string { return "The old reflection is in " + ui.Escape(result.Evidence) + ".\n" })
+	if now := result.Session; err == nil && now != nil && now.IsHeld() {
+		return fmt.Errorf("the new chain is held too, since the source is still at fault: %s", now.Reason)
+	}
+	return err
 }

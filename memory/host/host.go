@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,6 +70,16 @@ func MovedHomes() Homes {
 		}
 	}
 	return homes
+}
+
+// RimeSessions returns the folder in which Codex's response-rime hook keeps its sessions, or "".
+func RimeSessions() string {
+	home, _ := os.UserHomeDir()
+	codex := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	if !filepath.IsAbs(codex) {
+		return ""
+	}
+	return filepath.Join(codex, "response-rime")
 }
 
 // Named returns the host whose home a folder of this name is, or "".

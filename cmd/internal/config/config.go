@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -18,6 +19,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/exit"
 	"sidecar/memory"
+	"sidecar/memory/host"
 	"sidecar/watch"
 	"sidecar/watch/alarm"
 )
@@ -216,7 +218,19 @@ func (c Config) Wanted() watch.Wanted {
 			Name: root.Name, Path: root.Path, Patterns: Patterns(root.Pin, root.Exclude), RestorePins: root.OnPinChange.Restore,
 		})
 	}
+	if sessions := host.RimeSessions(); sessions != "" && (c.Discover == nil || *c.Discover) {
+		wanted.Discovered = append(wanted.Discovered, watch.Sessions(sessions))
+	}
 	return wanted
+}
+
+// Sources returns what a first run with no DIR would watch.
+func (c Config) Sources() []watch.Source {
+	wanted := c.Wanted()
+	return append(wanted.Configured, slices.DeleteFunc(wanted.Discovered, func(source watch.Source) bool {
+		_, err := os.Stat(source.Path)
+		return err != nil
+	})...)
 }
 
 // Settings returns the limits and thresholds.
@@ -247,7 +261,6 @@ func (c Config) Inert() (keys []string) {
 		key string
 		set bool
 	}{
-		{"discover", c.Discover != nil && *c.Discover},
 		{"rules", c.Rules != nil},
 		{"gates", len(c.Gates) > 0},
 		{"ship", c.Ship != nil},

@@ -69,7 +69,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	defer d.printer.close()
 	d.notifier = notify.New(d.Config.Notify, d.Style.Invocation, d.printer.say)
 	defer d.notifier.Close()
-	if d.engine, err = engine.OpenWriter(lock, d.Config, watch.Options{RestorePins: true, Committed: d.committed, Failed: d.failed}); err != nil {
+	if d.engine, err = engine.OpenWriter(lock, d.Config, watch.Options{RestorePins: true, Committed: d.committed, Reflected: d.mount.reflected, Failed: d.failed}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.engine.Close()) }()
@@ -91,7 +91,7 @@ func Run(ctx context.Context, options Options) (err error) {
 func (d *daemon) checkRequest() error {
 	sources := d.Given
 	if len(sources) == 0 {
-		sources = d.Config.Wanted().Configured
+		sources = d.Config.Sources()
 	}
 	if _, err := chain.VerifyHead(d.State); len(sources) == 0 && errors.Is(err, chain.ErrNoRecord) {
 		return errNothingToWatch

@@ -15,6 +15,7 @@ import (
 	"sidecar/cmd/internal/ui"
 	"sidecar/fs"
 	"sidecar/memory/confine"
+	"sidecar/watch/reflection"
 )
 
 // mount is a run's mount, or its reasons for having none.
@@ -99,7 +100,7 @@ func (d *daemon) prepareMount() error {
 
 func (m *mount) start(past *history.Reader, documents fs.Documents, vital bool) error {
 	for _, point := range m.points {
-		server, err := fs.Mount(point, past, documents)
+		server, err := fs.Mount(point, past, documents, reflection.Dir(past.Dir()))
 		if err == nil {
 			m.mu.Lock()
 			defer m.mu.Unlock()
@@ -122,6 +123,12 @@ func (m *mount) current() (*fs.Server, []string) {
 func (m *mount) changed(receipts []history.Receipt) {
 	if server, _ := m.current(); server != nil {
 		server.Changed(receipts)
+	}
+}
+
+func (m *mount) reflected() {
+	if server, _ := m.current(); server != nil {
+		server.Reflected()
 	}
 }
 

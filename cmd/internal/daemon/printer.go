@@ -12,6 +12,7 @@ import (
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch"
+	"sidecar/watch/reflection"
 )
 
 // printer prints from a goroutine of its own, so that a terminal that is paused
@@ -97,6 +98,8 @@ func isNews(record history.Record) bool {
 		return r.To.Forgotten || r.From != nil && !reflect.DeepEqual(r.From.Given, r.To.Given)
 	case history.RunStarted, history.RunStopped, history.RestoreEnded:
 		return false
+	case history.Reflected:
+		return r.Cycle != nil || r.Run.State != reflection.Running && r.Run.State != reflection.Stopped
 	case history.Gap:
 		return r.Reason != watch.ReasonNotRunning
 	}

@@ -12,6 +12,7 @@ import (
 
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
+	"sidecar/watch/reflection"
 )
 
 //go:embed sample
@@ -31,11 +32,21 @@ func New() (Demo, error) {
 	if err == nil {
 		err = os.CopyFS(d.Root(), files)
 	}
+	for _, response := range responses {
+		if err == nil {
+			_, _, err = reflection.Append(d.session(), strings.NewReader(response))
+		}
+	}
 	if err != nil {
 		return d, errors.Join(err, os.RemoveAll(dir))
 	}
 	return d, nil
 }
+
+// The sample's response-rime session has a level for each of these.
+var responses = []string{"I have read the deploy notes.", "The cart test reads the clock twice.", "Fixed, and the tests pass."}
+
+func (d Demo) session() string { return filepath.Join(d.Root(), "session-demo") }
 
 // Root returns the sample memory's folder.
 func (d Demo) Root() string { return filepath.Join(d.Dir, "shop") }
@@ -63,5 +74,8 @@ func (d Demo) Tour(style report.Style, mount string) string {
 		step("nothing is lost: browse the past", "grep -r webhook "+ui.Quote(mount+"/history"))
 	}
 	step("undo all of it", style.Command("restore"))
+	step("add a response to the session, and see it reflected",
+		"echo 'All is back.' | "+ui.Invocation{Program: style.Program}.Command("reflect", "append", "--source-dir", d.session()),
+		style.Command("reflect", "status", "--source-dir", d.session()))
 	return out.String() + "\n"
 }

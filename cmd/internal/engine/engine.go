@@ -119,7 +119,7 @@ type method interface {
 
 var methods = []method{
 	Status, Verify, Log, Diff, Show, Sync, Propose, Approve, SetPinned, Forget,
-	PlanRestore, Restore, Acknowledge, PlanPurge, Purge, OpenSweep, CloseSweep,
+	PlanRestore, Restore, Acknowledge, PlanPurge, Purge, OpenSweep, CloseSweep, ReflectStatus, ResetSession,
 }
 
 func (c Call[Request, Response]) method() string { return c.name }
@@ -128,6 +128,9 @@ func (c Call[Request, Response]) serve(ctx context.Context, e *Engine, in *gob.D
 	var request Request
 	if err := in.Decode(&request); err != nil {
 		return nil, err
+	}
+	if c.writes && e.Daemon == nil {
+		return nil, fmt.Errorf("reflect start (pid %d) is the only writer of this state while it runs", os.Getpid())
 	}
 	if c.writes {
 		select {

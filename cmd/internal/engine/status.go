@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ type StatusReport struct {
 	Refused    List[Obstacle]   `json:"refused"`
 	Incidents  List[Incident]   `json:"incidents"`
 	Unloaded   List[event.Text] `json:"unloaded"`
-	Reflection List[event.Text] `json:"reflection"`
+	Reflection List[Reflection] `json:"reflection"`
 
 	Moved      List[history.RootMoved] `json:"moved"`
 	Roots      List[RootState]         `json:"roots"`
@@ -126,7 +127,7 @@ func (r *StatusReport) ExitCode() int {
 	switch code := r.Chain.ExitCode(); {
 	case code == exit.Broken:
 		return code
-	case len(r.Pins.Changed)+len(r.Pins.Added)+len(r.Pins.Removed)+len(r.Moved)+len(r.Incidents) > 0:
+	case len(r.Pins.Changed)+len(r.Pins.Added)+len(r.Pins.Removed)+len(r.Moved)+len(r.Incidents) > 0, slices.ContainsFunc(r.Reflection, Reflection.IsHeld):
 		return exit.Attention
 	case len(r.Unchecked)+len(r.Problems) > 0:
 		return exit.Degraded
@@ -156,7 +157,7 @@ func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusRepor
 		verifying sync.WaitGroup
 	)
 	verifying.Go(func() { verdict, verifyErr = e.verdict(request.Quick) })
-	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep, Losses: true})
+	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep, Judge: true})
 	verifying.Wait()
 
 	var hold *chain.HoldError
@@ -227,6 +228,9 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 	r.Moved, r.Unrecorded = survey.Moved, len(survey.Pending)
 	for _, loss := range survey.Losses {
 		r.Incidents = append(r.Incidents, NewIncident(loss))
+	}
+	for _, session := range survey.Sessions {
+		r.Reflection = append(r.Reflection, NewReflection(session))
 	}
 	for _, notice := range survey.Notices {
 		r.Notices = append(r.Notices, event.Text(notice))

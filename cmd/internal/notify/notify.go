@@ -31,7 +31,7 @@ const (
 
 // Alarm is what the command is given. It holds no content of any file.
 type Alarm struct {
-	Kind     string           `json:"kind"` // loss, pin, moved, sweep or restore
+	Kind     string           `json:"kind"` // loss, pin, moved, sweep, restore or reflection
 	Seq      int64            `json:"seq"`
 	At       time.Time        `json:"at"`
 	Message  string           `json:"message"`
@@ -174,6 +174,11 @@ func (n *Notifier) alarm(r history.Receipt) (Alarm, bool) {
 	case history.RestoreAbandoned:
 		a.Kind, a.Undo = "restore", n.invocation.On(string(record.Name), "restore")
 		add(record.Name, record.Writer)
+	case history.Reflected:
+		if record.Run.State == history.Held {
+			a.Kind = "reflection"
+			add(record.Session, nil)
+		}
 	case history.RootMoved:
 		a.Kind = "moved"
 		add(record.Name, nil)

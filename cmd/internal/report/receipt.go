@@ -12,6 +12,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/ui"
+	"sidecar/watch"
 )
 
 // Receipt returns one line that says what happened.
@@ -81,6 +82,10 @@ func describe(r history.Receipt) words {
 		return words{ui.Plain, "restore", "done"}
 	case history.RestoreAbandoned:
 		return words{ui.Bad, "ALARM", "no longer restored automatically: " + string(record.Reason)}
+	case history.Reflected:
+		return describeReflection(record)
+	case history.SessionReset:
+		return words{ui.Warning, "recovered", "its reflection starts again; the old one is in " + string(record.To)}
 	case history.SweepOpened:
 		return words{ui.Plain, "sweep", "a window is open until " + record.Deadline.Local().Format(time.DateTime)}
 	case history.SweepClosed:
@@ -115,7 +120,7 @@ func describeChange(c history.Change) words {
 	}
 	if c.IsLink() {
 		w.detail = "link to " + string(c.Link)
-	} else if !c.Ref.Stored {
+	} else if !c.Ref.Stored && c.Withheld != watch.ReasonIndex {
 		w.detail += ", not stored: " + c.Withheld
 	}
 	w.detail += circumstances(c)

@@ -89,6 +89,7 @@ func (p *page) status(r engine.StatusReport) {
 	p.incidents(r)
 	p.pins(r)
 	p.moved(r)
+	p.held(r.Reflection)
 	p.section(ui.Warning, labelled("problem", r.Problems))
 	p.obstacles(ui.Warning, "unchecked", slices.DeleteFunc(slices.Clone(r.Unchecked), func(o engine.Obstacle) bool {
 		return o.Reason == watch.ReasonMoved
@@ -121,6 +122,8 @@ func summarise(r engine.StatusReport) string {
 		return ui.Count(n, "pin") + " differ from what you approved"
 	case len(r.Moved) > 0:
 		return "a root is not where it was"
+	case slices.ContainsFunc(r.Reflection, engine.Reflection.IsHeld):
+		return "reflection is held for review"
 	case r.Chain.Verdict == engine.NoChain:
 		return chain.ErrNoRecord.Error()
 	case len(r.Unchecked) > 0:
@@ -266,6 +269,9 @@ func (p *page) summary(r engine.StatusReport) {
 		fact("pins", pins+", fingerprint "+r.Pins.Fingerprint[:12])
 	} else {
 		fact("pins", pins)
+	}
+	if len(r.Reflection) > 0 {
+		fact("reflection", summariseSessions(r.Reflection))
 	}
 	fact("record", fmt.Sprintf("%s, %s", ui.Count(r.Chain.Receipts, "receipt"), r.Chain.Verdict))
 }

@@ -1,0 +1,64 @@
+package confine
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Extend appends to a file directly in the root, durably, making it if need be.
+// Calls on one root take turns, across processes. It gives prepare the file's
+// last few kilobytes, and writes the addition after as many of those as it keeps.
+func (r *Root) Extend(name string, prepare func(tail []byte) (keep int, addition string, err error)) error {
+	dir, err := r.OpenDir("")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if _, err := uninterrupted(func() (int, error) { return 0, unix.Flock(dir.fd, unix.LOCK_EX) }); err != nil {
+		return refusal("lock", name, err)
+	}
+	tail, start, err := r.tail(name)
+	if err != nil {
+		return refusal("read", name, err)
+	}
+	keep, addition, err := prepare(tail)
+	if err != nil {
+		return refusal("append to", name, err)
+	}
+	fd, err := openByWalk(dir.fd, name, unix.O_WRONLY|unix.O_NONBLOCK, r.checkMount)
+	if errors.Is(err, unix.ENOENT) {
+		// A reader must never find the file there and empty.
+		_, err = r.Replace(name, Version{Content: []byte(addition), Mode: 0o644})
+		return err
+	} else if err != nil {
+		return refusal("append to", name, err)
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer file.Close()
+	if keep < len(tail) {
+		err = file.Truncate(start + int64(keep))
+	}
+	if err == nil {
+		_, err = file.WriteAt([]byte(addition), start+int64(keep))
+	}
+	return cmp.Or(err, file.Sync())
+}
+
+func (r *Root) tail(name string) (tail []byte, start int64, err error) {
+	const tailSize = 4 << 10
+	fd, info, err := r.openRegular(name)
+	if errors.Is(err, unix.ENOENT) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer file.Close()
+	start = max(0, info.Size-tailSize)
+	tail = make([]byte, info.Size-start)
+	_, err = file.ReadAt(tail, start)
+	return tail, start, err
+}

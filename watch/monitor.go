@@ -1,0 +1,204 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/confine"
+	"sidecar/memory/rime"
+	"sidecar/watch/reflection"
+)
+
+// Sessions is the source for a folder of response-rime sessions, of which only the indexes and the centers are read.
+func Sessions(dir string) Source {
+	source := Source{Path: dir, Only: []event.Text{rime.SessionPrefix + "*"}}
+	for _, file := range sessionFiles {
+		source.Only = append(source.Only, rime.SessionPrefix+"*/"+file)
+	}
+	return source
+}
+
+var sessionFiles = []event.Text{rime.IndexName, "*" + rime.CenterSuffix, "*" + rime.CenterSuffix + rime.SumSuffix}
+
+// Monitor is one bounded run of reflection on one session.
+type Monitor struct {
+	Source string // the session's folder, absolute
+	Run    *reflection.Run
+	Poll   time.Duration
+}
+
+// Monitor cycles at each poll and when the index changes, until the run is
+// complete, is held, or ctx ends. It reads and records nothing outside the window.
+func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) (result history.Session, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s, err := r.adoptSession(m.Source, actor)
+	if err != nil {
+		return result, err
+	}
+	s.run = m.Run
+	root, dir := r.layout.Load().locate(s.source)
+	how := cycling{wait: true, always: true, before: func(seen reflection.Observation) error {
+		targets := []string{root.name(history.Join(dir, rime.IndexName))}
+		for _, leaf := range seen.Window {
+			targets = append(targets, root.name(history.Join(dir, string(leaf.Center))))
+		}
+		return r.pass(ctx, plan{targets: targets, narrow: true})
+	}}
+	for {
+		before, cycles := indexStamp(s.source), m.Run.Cycles
+		if err := r.level(ctx, s, how); err != nil && ctx.Err() == nil {
+			return result, err
+		}
+		if result, err = r.recordedSession(s); err != nil || result.Now.Run.State == history.Held {
+			return result, err
+		}
+		if cycles == 0 && m.Run.Cycles == 0 && ctx.Err() == nil {
+			_, err := r.layout.Load().observe(r.memo, s.source, result.Now, false)
+			return result, fmt.Errorf("%s cannot be read: %w", m.Source, cmp.Or(err, confine.ErrUnstable))
+		}
+		if _, complete := m.Run.Complete(); !complete {
+			m.Run.Sleep(ctx, m.Poll, func() bool {
+				const stillTime = 250 * time.Millisecond
+				now := indexStamp(s.source)
+				return now != before && time.Since(now.changed).Abs() > stillTime
+			})
+		}
+		last, complete := m.Run.Complete()
+		if !complete && ctx.Err() == nil {
+			continue
+		} else if !complete {
+			last = m.Run.State(reflection.Stopped)
+		}
+		if err := r.transition(s, last); err != nil {
+			return result, err
+		}
+		return r.recordedSession(s)
+	}
+}
+
+type stamp struct {
+	changed time.Time
+	size    int64
+}
+
+// indexStamp returns what moves when a session's index is written.
+func indexStamp(source string) stamp {
+	info, err := os.Lstat(filepath.Join(source, rime.IndexName))
+	if err != nil {
+		return stamp{}
+	}
+	return stamp{info.ModTime(), info.Size()}
+}
+
+// adoptSession makes sure that some root has a session's folder.
+func (r *Recorder) adoptSession(source string, actor history.Actor) (*session, error) {
+	source = resolved(source)
+	var records []history.Record
+	err := r.store.View(func(s *history.Snapshot) error {
+		d := r.newDraft(s)
+		if root, _ := r.layout.Load().locate(source); root == nil {
+			if err := CheckRoot(source, d.reserved); err != nil {
+				return err
+			}
+			root := d.watchOnly(Source{Path: source, Only: sessionFiles})
+			root.Forgotten, root.Scanned = false, true // it has no pins to wait for
+		}
+		records = d.records(s, actor)
+		return r.findSessions(s)
+	})
+	if err == nil {
+		err = r.commitPolicy(records...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	root, _ := r.layout.Load().locate(source)
+	if root == nil {
+		return nil, fmt.Errorf("%s is left out of what is watched", source)
+	}
+	return r.sessionAt(source, root.name("")), nil
+}
+
+// ResetSession sets a held session's files aside and starts its chain again. It
+// returns the folder of evidence, and the session as it then is.
+func (r *Recorder) ResetSession(ctx context.Context, name string, actor history.Actor) (evidence string, now history.Session, err error) {
+	err = r.exclusively(ctx, func() error {
+		var s *session
+		if err := r.store.View(r.findSessions); err != nil {
+			return err
+		}
+		for _, known := range r.sessions {
+			if string(known.name) == name {
+				s = known
+			}
+		}
+		if s == nil {
+			return fmt.Errorf("no session is named %s; status lists them", name)
+		}
+		s.run, s.checked = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), false
+		if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
+			return err
+		}
+		held, err := r.recordedSession(s)
+		if err != nil || held.Now.Run.State != history.Held {
+			return cmp.Or(err, fmt.Errorf("%s is not held, so there is nothing to recover from", name))
+		}
+		inState := chain.NewEvidenceFolder(r.store.Dir())
+		evidence = filepath.Join(r.store.Dir(), inState)
+		if err := reflection.FolderOf(r.store.Dir(), s.name).SetAside(evidence); err != nil {
+			return err
+		}
+		if err := r.commit(history.SessionReset{Actor: actor, Session: s.name, From: held.Now.Run.Reason, To: event.Text(inState)}); err != nil {
+			return err
+		}
+		if s.suspicion = ""; indexStamp(s.source) == (stamp{}) {
+			delete(r.sessions, s.source) // it is gone for good
+		} else if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
+			return err
+		}
+		if r.options.Reflected != nil {
+			r.options.Reflected()
+		}
+		now, err = r.recordedSession(s)
+		return err
+	})
+	return evidence, now, err
+}
+
+// sessions returns the watched sessions. One is shown as held if the next look would hold it.
+func (j judge) sessions(memo *rootMemo, full bool) (sessions []history.Session) {
+	changed := nameSet{}
+	for _, change := range j.pending {
+		changed[parentOf(j.s.RealPath(change.Name()))] = true
+	}
+	for _, s := range j.s.Sessions() {
+		if root, _ := j.layout.locate(string(s.Source)); root == nil {
+			continue
+		}
+		var fault *reflection.Fault
+		err := reflection.FolderOf(j.past.Dir(), s.Name).Check(s, full)
+		if err == nil && changed[string(s.Source)] {
+			// Only what was already reflected can be judged without waiting for writes to settle.
+			if _, err = j.layout.observe(memo, string(s.Source), s.Now, true); errors.As(err, &fault) && !fault.Sure && !fault.Old {
+				err = nil
+			}
+		}
+		if errors.As(err, &fault) && s.Now.Run.State != history.Held {
+			// A writer that has moved on since the snapshot explains any difference.
+			if head, err := chain.VerifyHead(j.past.Dir()); err == nil && head.Head.Size == j.s.End().Seq {
+				s.Now.Run.State, s.Now.Run.Reason = history.Held, event.Text(fault.Reason)
+			}
+		}
+		sessions = append(sessions, s)
+	}
+	return sessions
+}

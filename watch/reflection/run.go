@@ -1,0 +1,89 @@
+package reflection
+
+import (
+	"context"
+	"time"
+
+	"sidecar/chain/history"
+)
+
+// The states of a run, besides [history.Held].
+const (
+	Running            = "RUNNING" // the last clean transition; no claim that a process lives
+	Stopped            = "STOPPED"
+	Complete24H        = "COMPLETE_24H"
+	CompleteShortRun   = "COMPLETE_SHORT_RUN"
+	CompleteCycleLimit = "COMPLETE_CYCLE_LIMIT"
+	CompleteTestClock  = "COMPLETE_TEST_CLOCK"
+)
+
+// Run is one bounded run on one session.
+type Run struct {
+	Duration  time.Duration
+	MaxCycles int
+	Cycles    int // so far
+
+	// Only Sleep moves an injected clock, and nothing can make one pass for the real one.
+	injected bool
+	started  time.Time
+	skipped  time.Duration
+}
+
+// NewRun starts a run, on the monotonic clock or on an injected one in which sleeping takes no time.
+func NewRun(duration time.Duration, maxCycles int, injectedClock bool) *Run {
+	return &Run{Duration: duration, MaxCycles: maxCycles, injected: injectedClock, started: time.Now()}
+}
+
+// Elapsed returns the time since the run started, by its clock.
+func (r *Run) Elapsed() time.Duration {
+	if r.injected {
+		return r.skipped
+	}
+	return time.Since(r.started)
+}
+
+// Sleep waits until some time has passed, the run's time is up, ctx ends, or wake, which it asks often, says so.
+func (r *Run) Sleep(ctx context.Context, d time.Duration, wake func() bool) {
+	until := min(r.Elapsed()+d, r.Duration)
+	if r.injected {
+		r.skipped = until
+	}
+	for r.Elapsed() < until && !wake() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(until-r.Elapsed(), 100*time.Millisecond)):
+		}
+	}
+}
+
+// State returns the run's state if it is still running, or has just been interrupted or held.
+func (r *Run) State(state string) history.ReflectRun {
+	run := history.ReflectRun{
+		State: state, Requested: int64(r.Duration / time.Second), Elapsed: int64(r.Elapsed() / time.Second), Clock: "MONOTONIC",
+		Completion: map[string]string{Running: "NONE", Stopped: "INTERRUPTED", history.Held: "FAILED_CLOSED"}[state],
+	}
+	if r.injected {
+		run.Clock = "INJECTED"
+	}
+	return run
+}
+
+// Complete returns the run's last state, if it has reached a bound.
+func (r *Run) Complete() (history.ReflectRun, bool) {
+	run := r.State(CompleteShortRun)
+	switch {
+	case run.Elapsed >= run.Requested:
+		if run.Completion = "DURATION_REACHED"; r.Duration == MaxDuration {
+			run.State = Complete24H
+		}
+	case r.Cycles >= r.MaxCycles:
+		run.State, run.Completion = CompleteCycleLimit, "CYCLE_LIMIT"
+	default:
+		return run, false
+	}
+	if r.injected {
+		run.State = CompleteTestClock
+	}
+	return run, true
+}
