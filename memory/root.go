@@ -18,6 +18,7 @@ type Root struct {
 	Only    Globs  // if any, only the files that match are selected; otherwise the root is watched whole
 	Exclude Globs
 	Pin     Globs // besides the default pins
+	Loads   Globs // further files that agents load, which are pins too
 	Homes   host.Homes
 }
 
@@ -74,30 +75,32 @@ func (s *Selection) Reaches(rel string) bool {
 }
 
 // Selects reports whether an admitted entry that is not a folder is recorded.
-func (s *Selection) Selects(rel string) bool {
+// A link is, too, if it stands where the allowlist names a folder.
+func (s *Selection) Selects(rel string, isLink bool) bool {
 	for _, other := range s.inner {
-		if rel, ok := other.Rel(s.realPath(rel)); ok && rel != "" && other.Reaches(rel) && other.Selects(rel) {
+		if rel, ok := other.Rel(s.realPath(rel)); ok && rel != "" && other.Reaches(rel) && other.Selects(rel, isLink) {
 			return false
 		}
 	}
-	return len(s.Only) == 0 || s.Only.match(rel)
-}
-
-var defaultPins = []string{
-	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "SOUL.md", "IDENTITY.md",
+	return len(s.Only) == 0 || s.Only.match(rel) || isLink && slices.ContainsFunc(s.Only, func(glob string) bool {
+		return !strings.HasPrefix(glob, "**") && Globs{glob}.mayMatchAtOrBelow(rel)
+	})
 }
 
 // Pins reports whether the patterns make a whole file a pin.
 // A pattern that matches a folder pins all that is in it.
 func (r Root) Pins(rel string) bool {
-	return slices.Contains(defaultPins, path.Base(rel)) ||
-		path.Base(r.Dir) == "pinned" || strings.HasPrefix(rel, "pinned/") || strings.Contains(rel, "/pinned/") ||
-		r.Homes.IsRule(r.realPath(rel)) || r.Pin.Covers(rel)
+	return r.PinsByChoice(rel) || slices.Contains(host.Instructions, path.Base(rel)) || r.Homes.IsRule(r.realPath(rel)) || r.Loads.match(rel)
+}
+
+// PinsByChoice reports whether a pin is one by the owner's choice, and not only because agents load it.
+func (r Root) PinsByChoice(rel string) bool {
+	return path.Base(r.Dir) == "pinned" || strings.HasPrefix(rel, "pinned/") || strings.Contains(rel, "/pinned/") || r.Pin.Covers(rel)
 }
 
 // MayHidePins reports whether a link stands where a folder of pins would.
 func (r Root) MayHidePins(link string) bool {
-	return r.Pins(link+"/rules") || r.Pin.mayMatchBelow(link)
+	return r.Pins(link+"/rules") || r.Pin.mayMatchBelow(link) || r.Loads.mayMatchBelow(link)
 }
 
 // anyAncestor reports whether test holds for rel or for a folder above it, short of the root.

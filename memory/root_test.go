@@ -11,7 +11,7 @@ import (
 
 func alone(root Root) *Selection { return Select([]Root{root}, nil)[0] }
 
-func records(s *Selection, rel string) bool { return s.Reaches(rel) && s.Selects(rel) }
+func records(s *Selection, rel string) bool { return s.Reaches(rel) && s.Selects(rel, false) }
 
 // assertSplits checks a predicate against two lists of space-separated paths.
 func assertSplits(t *testing.T, holds func(string) bool, yes, no string) {

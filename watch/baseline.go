@@ -51,7 +51,7 @@ func everSeen(s *history.Snapshot) func(realPath string) bool {
 	return func(realPath string) bool {
 		return slices.ContainsFunc(earlier, func(root *memory.Selection) bool {
 			rel, inside := root.Rel(realPath)
-			return inside && root.Selects(rel)
+			return inside && root.Selects(rel, true)
 		})
 	}
 }

@@ -40,7 +40,7 @@ func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, na
 func (l *layout) eachSelected(see func(confine.Info) bool) {
 	l.eachFolder(func(r *root, _ *confine.Root, _ string, _ []string, entries []entry) bool {
 		for _, e := range entries {
-			if e.err == nil && e.info.Kind != confine.Directory && r.files.Selects(e.rel) && !see(e.info) {
+			if e.err == nil && e.info.Kind != confine.Directory && r.files.Selects(e.rel, e.info.Kind == confine.Symlink) && !see(e.info) {
 				return false
 			}
 		}

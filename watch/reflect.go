@@ -259,7 +259,7 @@ func (r *Recorder) commitReflection(s *session, record history.Reflected) error 
 func (l *layout) locate(source string) (*root, string) {
 	for _, r := range l.roots {
 		if rel, inside := r.files.Rel(source); inside {
-			if index := history.Join(rel, rime.IndexName); r.files.Reaches(index) && r.files.Selects(index) {
+			if index := history.Join(rel, rime.IndexName); r.files.Reaches(index) && r.files.Selects(index, false) {
 				return r, rel
 			}
 		}

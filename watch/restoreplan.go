@@ -164,7 +164,7 @@ func (r *Recorder) vet(s *history.Snapshot, steps []restore.Step) []restore.Step
 	}
 	refusal := func(name string) string {
 		root, rel := r.layout.Load().find(name)
-		if root == nil || !root.files.Reaches(rel) || !root.files.Selects(rel) {
+		if root == nil || !root.files.Reaches(rel) || !root.files.Selects(rel, true) {
 			return "it is no longer watched"
 		}
 		for above := name; above != ""; above = parentOf(above) {

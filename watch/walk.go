@@ -198,7 +198,7 @@ func (w *walk) visit(e entry) error {
 	}
 	e.hadBelow = false
 	switch {
-	case !w.root.files.Selects(e.rel):
+	case !w.root.files.Selects(e.rel, e.info.Kind == confine.Symlink):
 		return w.removeFile(e, true)
 	case e.info.Kind == confine.Special:
 		refused := !w.layout.pinsWhole(w.root.name(e.rel))

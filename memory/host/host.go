@@ -1,143 +1,195 @@
-// Package host is the table of what is known about each agent: where its home
-// is, what in it must never be opened, and where its rules are.
+// Package host is the table of what is known about each agent: where its memory
+// and instructions are, what must never be opened, and how much the agent loads.
+// A new agent is a new row.
 package host
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
-type host struct {
-	name     string
-	folder   string   // a glob for the name of its home, and of its folder in a project
-	variable string   // moves the home
-	below    string   // where the home is, below the variable's value
-	secrets  []string // globs relative to the home: credentials, transcripts, settings that may hold tokens
+// The agents that are named outside the table.
+const (
+	Claude = "claude"
+	Codex  = "codex"
+	Gemini = "gemini"
+	Hermes = "hermes"
+	Cursor = "cursor"
+)
+
+// MovedMemory is the kind of home that Claude Code's autoMemoryDirectory names.
+const MovedMemory = "claude-memory"
+
+// home is one kind of folder that an agent keeps. Globs are relative to it.
+type home struct {
+	kind     string   // which also names its root
+	agent    string   // if not the kind
+	title    string   // of the agent, in its first row
+	folder   string   // a glob for its name, and for that of its twin in a project
+	usual    []string // globs for where it is, relative to the user's home or absolute
+	variable string   // moves it
+	below    string   // where it is, below the variable's value
+
+	keeps    []string // the allowlist: nothing else is read
+	project  []string // the allowlist in a project, relative to that
+	secrets  []string // credentials, transcripts, settings that may hold tokens
 	spared   []string // exceptions to secrets
-	rules    []string // folders of standing instructions, relative to the home
-	volatile []string // globs for what the host rewrites by design
+	rules    []string // folders of standing instructions
+	volatile []string // what the agent rewrites by design
+	limits   []limit
 }
 
-var hosts = []host{
+var (
+	claudeIndex = []measure{{200, Lines}, {25_000, Bytes}}
+
+	openClawKeeps  = []string{"*.md", "{memory,skills}/**/*.md"}
+	openClawLimits = []limit{
+		{files: "USER.md", at: []measure{{4_000, Characters}}, loses: SomePart},
+		{files: openClawStartup, at: []measure{{20_000, Characters}}, loses: SomePart},
+		{files: openClawStartup, at: []measure{{60_000, Characters}}, loses: SomePart, together: true},
+	}
+	hermesLimits = []limit{
+		{files: "memories/MEMORY.md", at: []measure{{2_200, Characters}}, loses: NewWrites},
+		{files: "memories/USER.md", at: []measure{{1_375, Characters}}, loses: NewWrites},
+		hermesContext.of("SOUL.md"),
+	}
+	hermesContext = limit{at: []measure{{20_000, Characters}}, loses: TheMiddle}
+	claudeFile    = limit{at: []measure{{4 << 20, Bytes}}, loses: Everything}
+	codexChain    = limit{at: []measure{{32 << 10, Bytes}}, loses: TheEnd, together: true}
+)
+
+const openClawStartup = "{AGENTS,SOUL,IDENTITY,USER,BOOTSTRAP,MEMORY}.md"
+
+var table = []home{
 	{
-		name: "claude", folder: ".claude", variable: "CLAUDE_CONFIG_DIR",
+		kind: Claude, title: "Claude Code", folder: ".claude", usual: []string{".claude"}, variable: "CLAUDE_CONFIG_DIR",
+		keeps:   []string{"CLAUDE.md", "{rules,agent-memory}/**/*.md", "projects/*/memory/**/*.md"},
+		project: []string{"**/CLAUDE{,.local}.md", ".claude/{rules,agent-memory,agent-memory-local}/**/*.md"},
 		secrets: []string{"{backups,debug,settings.json,settings.local.json}", "projects/*/*"},
 		spared:  []string{"projects/*/memory"},
 		rules:   []string{"rules"},
+		limits: []limit{
+			{files: "projects/*/memory/MEMORY.md", at: claudeIndex, loses: TheEnd, proseOnly: true},
+			{files: "agent-memory{,-local}/*/MEMORY.md", at: claudeIndex, loses: TheEnd, proseOnly: true},
+		},
 	},
 	{
-		name: "codex", folder: ".codex", variable: "CODEX_HOME",
+		kind: MovedMemory, agent: Claude, keeps: []string{"**/*.md"},
+		limits: []limit{{files: "MEMORY.md", at: claudeIndex, loses: TheEnd, proseOnly: true}},
+	},
+	{
+		kind: "claude-managed", agent: Claude, usual: []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"},
+		keeps: []string{"CLAUDE.md"},
+	},
+	{
+		kind: Codex, title: "Codex", folder: ".codex", usual: []string{".codex"}, variable: "CODEX_HOME",
+		keeps:   []string{"AGENTS{,.override}.md", "memories/**/*.md"},
+		project: []string{"**/AGENTS{,.override}.md"},
 		secrets: []string{"{config.toml,sessions}"}, volatile: []string{"memories/**"},
+		limits: []limit{{files: "memories/memory_summary.md", at: []measure{{2_500, Tokens}}, loses: SomePart}},
 	},
 	{
-		name: "gemini", folder: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini",
+		kind: Gemini, title: "Gemini CLI", folder: ".gemini", usual: []string{".gemini"}, variable: "GEMINI_CLI_HOME", below: ".gemini",
+		keeps:   []string{"GEMINI.md", "tmp/*/memory/**/*.md"},
+		project: []string{"**/GEMINI.md"},
 		secrets: []string{"settings.json", "tmp/*/chats"},
 	},
 	{
-		name: "openclaw", folder: ".openclaw*", variable: "OPENCLAW_STATE_DIR",
-		secrets: []string{"*"}, spared: []string{"{workspace,workspace-*}"},
+		kind: "openclaw", title: "OpenClaw", folder: ".openclaw*", usual: []string{".openclaw", ".openclaw-*"}, variable: "OPENCLAW_STATE_DIR",
+		keeps:   inFolder("workspace{,-*}", openClawKeeps),
+		secrets: []string{"*"}, spared: []string{"workspace{,-*}"},
+		limits: limitsInFolder("workspace{,-*}", openClawLimits),
+	},
+	{kind: "openclaw-workspace", agent: "openclaw", variable: "OPENCLAW_WORKSPACE_DIR", keeps: openClawKeeps, limits: openClawLimits},
+	{
+		kind: Hermes, title: "Hermes", folder: ".hermes", usual: []string{".hermes"}, variable: "HERMES_HOME",
+		keeps:   []string{"SOUL.md", "memories/*.md", "profiles/*/SOUL.md", "profiles/*/memories/*.md"},
+		project: []string{"{.hermes,HERMES}.md"},
+		secrets: []string{"{auth,pairing,sessions}", "profiles/*/{auth,pairing,sessions}"},
+		limits:  append(limitsInFolder("profiles/*", hermesLimits), hermesLimits...),
 	},
 	{
-		name: "hermes", folder: ".hermes", variable: "HERMES_HOME",
-		secrets: []string{"{auth,pairing,sessions}", "profiles/*/{auth,pairing,sessions}"},
+		kind: Cursor, title: "Cursor", folder: ".cursor", usual: []string{".cursor"},
+		keeps:   []string{"rules/**/*.{mdc,md}"},
+		project: []string{".cursor/rules/**/*.{mdc,md}", ".cursorrules"},
+		rules:   []string{"rules"},
 	},
-	{name: "cursor", folder: ".cursor", rules: []string{"rules"}},
-	{name: "cline", folder: ".cline", secrets: []string{"tasks", "data/tasks"}},
-	{name: "letta", folder: ".letta", secrets: []string{"settings*.json"}},
+	{
+		kind: "cline", title: "Cline", usual: []string{"Documents/Cline/Rules", "Cline/Rules"},
+		keeps:   []string{"**/*.{md,txt}"},
+		project: []string{"memory-bank/**/*.md", ".clinerules/**/*.{md,txt}", "{.clinerules,.windsurfrules}"},
+	},
+	{kind: "cline-data", agent: "cline", folder: ".cline", secrets: []string{"tasks", "data/tasks"}},
+	{
+		kind: "letta", title: "Letta", folder: ".letta", usual: []string{".letta"},
+		keeps: []string{"agents/*/memory/**/*.md"}, secrets: []string{"settings*.json"},
+	},
+	{kind: "letta-local", agent: "letta", variable: "LETTA_LOCAL_BACKEND_DIR", keeps: []string{"*/memory/**/*.md", "*/*/memory/**/*.md"}},
 }
 
-// Rules folders that lie outside any host's home.
-var looseRules = []string{"/.clinerules/", "/Cline/Rules/", "/.sidecar/rules/"}
+// Rules folders that lie outside any agent's home.
+var looseRules = []string{"/.clinerules/", "/Cline/Rules/", "/" + ProjectRules + "/"}
 
-// Homes maps each home that a variable has moved to the name of its host.
-// A home under its usual name is recognised wherever it is, and needs no entry.
-type Homes map[string]string
+// ProjectRules is the folder of a project's operator rules.
+const ProjectRules = ".sidecar/rules"
 
-// MovedHomes reads the hosts' variables.
-func MovedHomes() Homes {
-	homes := Homes{}
-	for _, h := range hosts {
-		if dir := os.Getenv(h.variable); h.variable != "" && filepath.IsAbs(dir) {
-			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-				dir = resolved
-			}
-			homes[filepath.Join(dir, h.below)] = h.name
+// Instructions are the names of the files that agents load as standing instructions.
+var Instructions = []string{
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "SOUL.md", "IDENTITY.md",
+	".hermes.md", "HERMES.md", ".cursorrules", ".windsurfrules",
+}
+
+// Inherited are the instruction files that are loaded from every folder above a project.
+var Inherited = []string{"CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
+
+// NotInProjects are the folders of a project that hold what was built, fetched or checked out again.
+var NotInProjects = []string{"**/{target,dist,build,vendor,venv,coverage,.next,.tox,.cache,.gradle,.terraform}", ".claude/worktrees"}
+
+// InProjects returns the allowlist of a project.
+func InProjects() []string {
+	var globs []string
+	for _, h := range table {
+		globs = append(globs, h.project...)
+	}
+	return append(globs, ProjectRules+"/*.md")
+}
+
+// Keeps returns the allowlist of a kind of home.
+func Keeps(kind string) []string { return row(kind).keeps }
+
+// AgentOf returns whose a kind of home is, or "".
+func AgentOf(kind string) string { return cmp.Or(row(kind).agent, row(kind).kind) }
+
+// Title returns an agent's name as its makers write it.
+func Title(agent string) string { return cmp.Or(row(agent).title, agent) }
+
+// Agents returns the name of each agent.
+func Agents() (names []string) {
+	for _, h := range table {
+		if h.title != "" {
+			names = append(names, h.kind)
 		}
 	}
-	return homes
+	return names
 }
 
-// RimeSessions returns the folder in which Codex's response-rime hook keeps its sessions, or "".
-func RimeSessions() string {
-	home, _ := os.UserHomeDir()
-	codex := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
-	if !filepath.IsAbs(codex) {
-		return ""
+func row(kind string) *home {
+	if i := slices.IndexFunc(table, func(h home) bool { return h.kind == kind }); i >= 0 {
+		return &table[i]
 	}
-	return filepath.Join(codex, "response-rime")
+	return &home{}
 }
 
-// Named returns the host whose home a folder of this name is, or "".
-func Named(folder string) string {
-	for _, h := range hosts {
-		if doublestar.MatchUnvalidated(h.folder, folder) {
-			return h.name
-		}
+func inFolder(folder string, globs []string) (inside []string) {
+	for _, glob := range globs {
+		inside = append(inside, folder+"/"+glob)
 	}
-	return ""
+	return inside
 }
 
-// anyHome reports whether test holds for some home above an absolute path.
-func (homes Homes) anyHome(path string, test func(h *host, rel string) bool) bool {
-	for dir, name := range homes {
-		i := slices.IndexFunc(hosts, func(h host) bool { return h.name == name })
-		if rel, ok := strings.CutPrefix(path, dir+"/"); ok && i >= 0 && test(&hosts[i], rel) {
-			return true
-		}
+func limitsInFolder(folder string, limits []limit) (inside []limit) {
+	for _, l := range limits {
+		inside = append(inside, l.of(folder+"/"+l.files))
 	}
-	for rest := path; ; {
-		hidden := strings.Index(rest, "/.")
-		if hidden < 0 {
-			return false
-		}
-		folder, rel, _ := strings.Cut(rest[hidden+1:], "/")
-		for i := range hosts {
-			if rel != "" && doublestar.MatchUnvalidated(hosts[i].folder, folder) && test(&hosts[i], rel) {
-				return true
-			}
-		}
-		rest = rest[hidden+1:]
-	}
-}
-
-// IsSecret reports whether a host keeps secrets at exactly this absolute path.
-// What lies below a secret folder is for the caller to leave alone.
-func (homes Homes) IsSecret(path string) bool {
-	return homes.anyHome(path, func(h *host, rel string) bool {
-		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) }
-		return slices.ContainsFunc(h.secrets, matches) && !slices.ContainsFunc(h.spared, matches)
-	})
-}
-
-// IsVolatile reports whether a host rewrites or prunes the file at an absolute path by design.
-func (homes Homes) IsVolatile(path string) bool {
-	const clineActiveContext = "activeContext.md"
-	return filepath.Base(path) == clineActiveContext || homes.anyHome(path, func(h *host, rel string) bool {
-		return slices.ContainsFunc(h.volatile, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
-	})
-}
-
-// IsRule reports whether an absolute path is, or lies in, a host's rules folder.
-func (homes Homes) IsRule(path string) bool {
-	path += "/"
-	return slices.ContainsFunc(looseRules, func(folder string) bool { return strings.Contains(path, folder) }) ||
-		homes.anyHome(path, func(h *host, rel string) bool {
-			folder, _, _ := strings.Cut(rel, "/")
-			return slices.Contains(h.rules, folder)
-		})
+	return inside
 }

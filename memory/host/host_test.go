@@ -13,7 +13,7 @@ func TestMovedHomesReadsEachAgentsVariable(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	t.Setenv("HOME", dir)
-	for _, h := range hosts {
+	for _, h := range table {
 		if h.variable != "" {
 			t.Setenv(h.variable, "")
 		}

@@ -1,0 +1,51 @@
+package discover
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// checkout is a git work tree, read from its files: starting git would take longer than a whole hook.
+type checkout struct {
+	top    string
+	own    string // holds its HEAD
+	common string // holds the refs, which work trees share
+}
+
+func checkoutAt(dir string) (checkout, bool) {
+	for c := (checkout{top: dir}); ; c.top = filepath.Dir(c.top) {
+		c.own = filepath.Join(c.top, ".git")
+		if _, err := os.Stat(c.own); err == nil {
+			if pointer, isFile := strings.CutPrefix(firstLine(c.own), "gitdir: "); isFile {
+				c.own = from(c.top, pointer)
+			}
+			c.common = from(c.own, firstLine(filepath.Join(c.own, "commondir")))
+			return c, true
+		}
+		if c.top == filepath.Dir(c.top) {
+			return checkout{}, false
+		}
+	}
+}
+
+func firstLine(path string) string {
+	line, _, _ := bytes.Cut(readSmall(path), []byte("\n"))
+	return string(bytes.TrimSpace(line))
+}
+
+func from(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// MainCheckout returns the checkout of which a project is a linked work tree, or else the project.
+func MainCheckout(project string) string {
+	if c, ok := checkoutAt(project); ok && c.top == project && c.own != c.common && filepath.Base(c.common) == ".git" {
+		return filepath.Dir(c.common)
+	}
+	return project
+}

@@ -1,0 +1,194 @@
+package host
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Home is a folder of some kind, at an absolute path.
+type Home struct{ Kind, Dir string }
+
+// Expand makes a path from a variable or a setting absolute, or returns "".
+func Expand(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		path = home + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	return filepath.Clean(path)
+}
+
+func (h *home) moved() string {
+	if dir := Expand(os.Getenv(h.variable)); dir != "" {
+		return filepath.Join(dir, h.below)
+	}
+	return ""
+}
+
+// Dir returns where the environment puts the home of an agent, whether or not it exists.
+func Dir(agent string) string {
+	return cmp.Or(row(agent).moved(), Expand("~/"+row(agent).usual[0]))
+}
+
+// Present returns the homes that exist where the environment puts them.
+func Present() (homes []Home) {
+	for _, h := range table {
+		dirs := []string{h.moved()}
+		if dirs[0] == "" {
+			dirs = h.usualDirs()
+		}
+		for _, dir := range dirs {
+			if info, err := os.Stat(dir); err == nil && info.IsDir() {
+				homes = append(homes, Home{h.kind, dir})
+			}
+		}
+	}
+	return homes
+}
+
+func (h *home) usualDirs() (dirs []string) {
+	for _, usual := range h.usual {
+		switch prefix, isGlob := strings.CutSuffix(usual, "*"); {
+		case filepath.IsAbs(usual):
+			dirs = append(dirs, usual)
+		case !isGlob:
+			dirs = append(dirs, Expand("~/"+usual))
+		default:
+			entries, _ := os.ReadDir(Expand("~"))
+			for _, entry := range entries {
+				if strings.HasPrefix(entry.Name(), prefix) {
+					dirs = append(dirs, Expand("~/"+entry.Name()))
+				}
+			}
+		}
+	}
+	return dirs
+}
+
+// Homes maps each home that has been moved to its kind.
+// A home under its usual name is recognised wherever it is, and needs no entry.
+type Homes map[string]string
+
+// MovedHomes reads the agents' variables.
+func MovedHomes() Homes {
+	homes := Homes{}
+	for _, h := range table {
+		if dir := h.moved(); dir != "" {
+			if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+				dir = resolved
+			}
+			homes[dir] = h.kind
+		}
+	}
+	return homes
+}
+
+// RimeSessions returns the folder in which Codex's response-rime hook keeps its sessions, or "".
+func RimeSessions() string {
+	if codex := Dir(Codex); codex != "" {
+		return filepath.Join(codex, "response-rime")
+	}
+	return ""
+}
+
+// Named returns the kind of home that a folder of this name is, or "".
+func Named(folder string) string {
+	for _, h := range table {
+		if h.folder != "" && doublestar.MatchUnvalidated(h.folder, folder) {
+			return h.kind
+		}
+	}
+	return ""
+}
+
+// anyHome reports whether test holds for some home above an absolute path.
+func (homes Homes) anyHome(path string, test func(h *home, rel string) bool) bool {
+	for dir, kind := range homes {
+		if rel, ok := strings.CutPrefix(path, dir+"/"); ok && test(row(kind), rel) {
+			return true
+		}
+	}
+	for rest := path; ; {
+		hidden := strings.Index(rest, "/.")
+		if hidden < 0 {
+			return false
+		}
+		folder, rel, _ := strings.Cut(rest[hidden+1:], "/")
+		if kind := Named(folder); rel != "" && kind != "" && test(row(kind), rel) {
+			return true
+		}
+		rest = rest[hidden+1:]
+	}
+}
+
+func anyMatch(globs []string, rel string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
+}
+
+// IsSecret reports whether an agent keeps secrets at exactly this absolute path.
+// What lies below a secret folder is for the caller to leave alone.
+func (homes Homes) IsSecret(path string) bool {
+	// A workspace may be moved to anywhere in the home whose every other entry is secret.
+	_, isHome := homes[path]
+	return !isHome && homes.anyHome(path, func(h *home, rel string) bool { return anyMatch(h.secrets, rel) && !anyMatch(h.spared, rel) })
+}
+
+// IsVolatile reports whether an agent rewrites or prunes the file at an absolute path by design.
+func (homes Homes) IsVolatile(path string) bool {
+	const clineActiveContext = "activeContext.md"
+	return filepath.Base(path) == clineActiveContext ||
+		homes.anyHome(path, func(h *home, rel string) bool { return anyMatch(h.volatile, rel) })
+}
+
+// IsRule reports whether an absolute path is, or lies in, an agent's rules folder.
+func (homes Homes) IsRule(path string) bool {
+	return slices.ContainsFunc(looseRules, func(folder string) bool { return strings.Contains(path+"/", folder) }) ||
+		homes.rulesOf(path) != ""
+}
+
+// rulesOf returns the kind of home in whose rules folder a path lies, or "".
+func (homes Homes) rulesOf(path string) (kind string) {
+	homes.anyHome(path+"/", func(h *home, rel string) bool {
+		if folder, _, _ := strings.Cut(rel, "/"); slices.Contains(h.rules, folder) {
+			kind = h.kind
+		}
+		return kind != ""
+	})
+	return kind
+}
+
+// Slug returns the name of the folder in which Claude Code keeps a project's memory, unless that would be too long.
+func Slug(project string) string {
+	var slug strings.Builder
+	for _, r := range project {
+		switch {
+		case r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r >= '0' && r <= '9':
+			slug.WriteRune(r)
+		case r > 0xFFFF:
+			slug.WriteString("--") // it counts UTF-16 units
+		default:
+			slug.WriteByte('-')
+		}
+	}
+	return slug.String()
+}
+
+// LongestSlug is the length past which a slug is cut and given a hash.
+const LongestSlug = 200
+
+// SlugOf returns the slug of the project to whose memory an absolute path belongs, or "".
+func (homes Homes) SlugOf(path string) (slug string) {
+	homes.anyHome(path, func(h *home, rel string) bool {
+		if parts := strings.SplitN(rel, "/", 4); h.kind == Claude && len(parts) > 2 && parts[0] == "projects" && parts[2] == "memory" {
+			slug = parts[1]
+		}
+		return slug != ""
+	})
+	return slug
+}

@@ -1,0 +1,157 @@
+package host
+
+import (
+	"bytes"
+	"iter"
+	"unicode/utf8"
+)
+
+// Unit is what a limit counts.
+type Unit string
+
+// The units. A token is taken to be four bytes.
+const (
+	Lines      Unit = "lines"
+	Bytes      Unit = "bytes"
+	Characters Unit = "characters"
+	Tokens     Unit = "tokens"
+)
+
+// Loses says what an agent does without once a file is past its limit.
+type Loses string
+
+// What can be lost.
+const (
+	TheEnd     Loses = "end"
+	TheMiddle  Loses = "middle"
+	Everything Loses = "all"
+	SomePart   Loses = "unknown" // its makers do not say which
+	NewWrites  Loses = "writes"  // the agent refuses to add to the file
+)
+
+type measure struct {
+	most int
+	unit Unit
+}
+
+// limit is how much of some files an agent loads.
+type limit struct {
+	files     string
+	at        []measure // whichever is reached first
+	loses     Loses
+	together  bool // the files of one folder share it
+	proseOnly bool // front matter and comments are not counted
+}
+
+func (l limit) of(files string) limit {
+	l.files = files
+	return l
+}
+
+// Usage is how a file stands against a limit.
+type Usage struct {
+	FromLine int   `json:"from_line,omitempty"` // the first line that is cut, from 1
+	Size     int   `json:"size,omitempty"`      // with that of the files loaded before it, where they share the limit
+	Limit    int   `json:"limit,omitempty"`
+	Unit     Unit  `json:"unit,omitempty"`
+	Headroom int   `json:"headroom"` // negative past the limit
+	Loses    Loses `json:"loses,omitempty"`
+	Shared   bool  `json:"shared,omitempty"` // other files count toward Size
+}
+
+// isNear reports whether four fifths of the limit are used.
+func (u Usage) isNear() bool { return u.Limit > 0 && 5*u.Size >= 4*u.Limit }
+
+// apply returns the usage of the measure that cuts first, or else of the fullest.
+func (l limit) apply(content []byte, used int) (worst Usage) {
+	for _, m := range l.at {
+		u := l.applyOne(m, content, used)
+		switch {
+		case worst.Limit == 0, u.FromLine > 0 && (worst.FromLine == 0 || u.FromLine < worst.FromLine):
+			worst = u
+		case u.FromLine+worst.FromLine == 0 && u.Size*worst.Limit > worst.Size*u.Limit:
+			worst = u
+		}
+	}
+	return worst
+}
+
+func (l limit) applyOne(m measure, content []byte, used int) Usage {
+	u := Usage{Size: used, Limit: m.most, Unit: m.unit, Loses: l.loses, Shared: used > 0}
+	kept, total := m.most, 0
+	switch l.loses {
+	case TheMiddle:
+		kept = m.most * 7 / 10
+	case Everything:
+		kept = 0
+	}
+	for number, line := range countedLines(content, l.proseOnly) {
+		switch m.unit {
+		case Lines:
+			total++
+		case Characters:
+			total += utf8.RuneCount(line)
+		default:
+			total += len(line)
+		}
+		if u.Size = used + total; m.unit == Tokens {
+			u.Size = used + (total+3)/4
+		}
+		if u.Size > kept && u.FromLine == 0 {
+			u.FromLine = number
+		}
+	}
+	if u.Headroom = u.Limit - u.Size; u.Headroom >= 0 {
+		u.FromLine = 0
+	}
+	return u
+}
+
+var bom = []byte("\ufeff")
+
+// countedLines yields the lines that count toward a limit, with their numbers.
+func countedLines(content []byte, proseOnly bool) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		number, skipUntil, started := 0, 0, !proseOnly
+		if proseOnly {
+			content = bytes.TrimRight(bytes.TrimPrefix(content, bom), " \t\r\n")
+			skipUntil = frontMatterEnd(content)
+		}
+		offset, lastCommentEnd := 0, bytes.LastIndex(content, []byte("-->"))
+		for line := range bytes.Lines(content) {
+			start, text := offset, bytes.TrimSpace(line)
+			number, offset = number+1, offset+len(line)
+			if proseOnly && start >= skipUntil && start < lastCommentEnd && bytes.HasPrefix(text, []byte("<!--")) {
+				skipUntil = start + bytes.Index(content[start:], []byte("-->")) + len("-->")
+			}
+			if start < skipUntil && (offset <= skipUntil || len(bytes.TrimSpace(content[skipUntil:offset])) == 0) {
+				continue
+			}
+			if started = started || len(text) > 0; started && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+// frontMatterEnd returns the offset after a file's front matter, or 0.
+func frontMatterEnd(content []byte) (end int) {
+	for line := range bytes.Lines(content) {
+		isFence := string(bytes.TrimSpace(line)) == "---"
+		if end == 0 && !isFence {
+			return 0
+		} else if end > 0 && isFence {
+			return end + len(line)
+		}
+		end += len(line)
+	}
+	return 0
+}
+
+// FromLine returns a file from the start of a line, counted from 1.
+func FromLine(content []byte, number int) []byte {
+	for range number - 1 {
+		_, content, _ = bytes.Cut(content, []byte("\n"))
+	}
+	return content
+}
