@@ -89,13 +89,13 @@ func Prepare(dir string) error {
 
 // Mount serves a history at dir, to this process's user alone. It shows the real
 // folder of the sessions' own files as reflection/.
-func Mount(dir string, past *history.Reader, documents Documents, reflection string) (*Server, error) {
+func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error) {
 	if err := Prepare(dir); err != nil {
 		return nil, err
 	}
 	k := &kernel{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
-		view:          &view{past: past, documents: documents, reflection: reflection},
+		view:          &view{past: past, Rendered: rendered, reflection: rendered.Reflection},
 		inodes:        newInodes(),
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 		seed:          maphash.MakeSeed(),

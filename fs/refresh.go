@@ -47,6 +47,7 @@ type refresh struct {
 func (r *refresh) find(receipts []history.Receipt) {
 	r.path(receiptsDir, "")
 	r.path(atDir, "")
+	r.rooms()
 	// What a link shows depends on other files.
 	names, _ := history.Ask(r.view.past, func(s *history.Snapshot) (names []string) {
 		for _, file := range s.Unstored() {

@@ -20,10 +20,18 @@ var readme string
 // each time that they are looked up.
 type Documents map[string]func() ([]byte, error)
 
+// Rendered is what the mount shows besides the record.
+type Rendered struct {
+	Documents Documents
+	// Room returns the files of a root that is a room, by name, and none for another root.
+	Room       func(root string) (map[string]string, error)
+	Reflection string // the real folder that reflection/ shows
+}
+
 // view is what the nodes read from.
 type view struct {
-	past       *history.Reader
-	documents  Documents
+	past *history.Reader
+	Rendered
 	reflection string // the real folder that reflection/ shows
 
 	mu     sync.Mutex
@@ -42,6 +50,7 @@ const (
 	historyDir    = "history"
 	atDir         = "at"
 	reflectionDir = "reflection"
+	roomsDir      = "rooms"
 	receiptsDir   = "receipts"
 )
 
@@ -56,16 +65,17 @@ func (top) list(v *view) ([]child, error) {
 		{historyDir, folderNode(versionsFolder{})},
 		{atDir, folderNode(points{})},
 		{reflectionDir, folderNode(reflectionFolder{})},
+		{roomsDir, folderNode(roomsFolder{})},
 		{receiptsDir, folderNode(receipts{})},
 	}
-	for name := range v.documents {
+	for name := range v.Documents {
 		children = append(children, child{name, node{fleeting: true}})
 	}
 	return children, nil
 }
 
 func (t top) lookup(v *view, name string) (node, error) {
-	render, isDocument := v.documents[name]
+	render, isDocument := v.Documents[name]
 	if !isDocument {
 		return findChild(t, v, name)
 	}

@@ -24,11 +24,12 @@ type Request struct {
 // Proposal is one thing to approve. It names exact content, so that what the
 // owner was shown is what is approved, whatever happens to the file meanwhile.
 type Proposal struct {
-	Name  string
-	Pin   *Pin          // a pin to move to Pin.Now
-	Also  bool          // its earlier versions stay approved
-	Link  *history.File // a link to accept: symbolic, or a file that has hard links
-	Place string        // where Link leads or, with no Link, where the root of this name now is
+	Name   string
+	Pin    *Pin          // a pin to move to Pin.Now
+	Also   bool          // its earlier versions stay approved
+	Link   *history.File // a link to accept: symbolic, or a file that has hard links
+	Import bool          // Place is a file that the pin of this name imports from outside the roots
+	Place  string        // where Link leads or, with no Link or Import, where the root of this name now is
 }
 
 // Propose returns what a request would approve, among the files as they were last recorded.
@@ -128,7 +129,11 @@ func (r *Recorder) proposeLinks(s *history.Snapshot, pins []Pin, wanted func(str
 		}
 		proposals = append(proposals, proposal)
 	}
-	return proposals, nil
+	imports, err := r.proposeImports(wanted, asked)
+	if len(proposals) > 0 && len(imports) == 0 {
+		return proposals, nil
+	}
+	return append(proposals, imports...), err
 }
 
 // linkTarget returns the path that approving a link would watch.
@@ -201,6 +206,10 @@ func (d *draft) accept(s *history.Snapshot, p Proposal, actor history.Actor) (re
 		records = append(records, a)
 	}
 	switch root := d.named(p.Name, nil); {
+	case p.Import:
+		if err = checkWatchable(resolvedFile(p.Place), d.reserved); err == nil {
+			err = d.watchTarget(p.Place, p.Place)
+		}
 	case p.Link != nil:
 		path := event.Text(s.RealPath(p.Name))
 		records = append(records, history.LinkApproval{Actor: actor, Name: event.Text(p.Name), Path: path, To: p.Link.Link})

@@ -9,7 +9,7 @@ import (
 
 // takeBaseline ends the first scan of some roots. It approves the pins of the
 // directories that were never recorded before, in their first recorded version.
-func (r *Recorder) takeBaseline(roots []*root) error {
+func (r *Recorder) takeBaseline(roots []string) error {
 	if len(roots) == 0 {
 		return nil
 	}
@@ -18,7 +18,7 @@ func (r *Recorder) takeBaseline(roots []*root) error {
 		seen := everSeen(s)
 		for _, p := range r.recordedPins(s) {
 			root, _ := r.layout.Load().find(p.Name)
-			if !slices.Contains(roots, root) || p.Now == nil || p.Was() != nil || s.Doubtful() || seen(p.Path) {
+			if !slices.Contains(roots, root.name("")) || p.Now == nil || p.Was() != nil || s.Doubtful() || seen(p.Path) {
 				continue
 			}
 			// A crash may have cut the first scan short, and the pin been changed since.
@@ -34,7 +34,8 @@ func (r *Recorder) takeBaseline(roots []*root) error {
 	if err != nil {
 		return err
 	}
-	for _, root := range roots {
+	for _, name := range roots {
+		root, _ := r.layout.Load().find(name)
 		scanned := root.Root
 		scanned.Scanned = true
 		records = append(records, history.RootChange{Actor: actor, From: &root.Root, To: scanned})
@@ -46,7 +47,7 @@ func (r *Recorder) takeBaseline(roots []*root) error {
 func everSeen(s *history.Snapshot) func(realPath string) bool {
 	var earlier []*memory.Selection
 	for _, r := range s.EverScanned() {
-		earlier = append(earlier, &memory.Selection{Root: memory.Root{Dir: string(r.Dir), Only: texts(r.Only)}})
+		earlier = append(earlier, &memory.Selection{Root: memory.Root{Dir: string(r.Dir), Only: memoryRoot(r).Only}})
 	}
 	return func(realPath string) bool {
 		return slices.ContainsFunc(earlier, func(root *memory.Selection) bool {

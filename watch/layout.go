@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -8,6 +9,8 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory"
 	"sidecar/memory/confine"
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
 )
 
 // root is a watched root as recorded, with the selection that follows from that.
@@ -66,6 +69,22 @@ func memoryRoot(r history.Root) memory.Root {
 	}
 	if r.Configured != nil {
 		m.Pin, m.Exclude = append(m.Pin, texts(r.Configured.Pin)...), append(m.Exclude, texts(r.Configured.Exclude)...)
+	}
+	m.Loads = texts(r.Loads)
+	for _, dir := range r.RuleDirs {
+		m.Loads = append(m.Loads, history.Join(string(dir), "*.md"))
+	}
+	for _, rel := range r.Imported {
+		m.Loads = append(m.Loads, memory.Literal(string(rel)))
+	}
+	if len(m.Only) > 0 {
+		m.Only = append(m.Only, m.Loads...)
+	}
+	if r.Kind == discover.ProjectKind {
+		m.Exclude = append(m.Exclude, host.NotInProjects...)
+		for _, glob := range m.Pin {
+			m.Only = append(m.Only, glob, glob+"/**")
+		}
 	}
 	return m
 }
@@ -162,6 +181,8 @@ func setOf(names ...string) nameSet {
 	}
 	return set
 }
+
+func (set nameSet) sorted() []string { return slices.Sorted(maps.Keys(set)) }
 
 // covers reports whether name, or a folder above it, is in the set.
 func (set nameSet) covers(name string) bool {

@@ -85,7 +85,7 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 	if err != nil {
 		return err
 	}
-	targets, pins := setOf(what.targets...), nameSet{}
+	targets, pins := setOf(p.targets...), nameSet{}
 	for _, root := range r.layout.Load().roots {
 		if !root.Scanned && root.Discovered { // it may have been found just now
 			targets[root.name("")] = true
@@ -109,7 +109,7 @@ func (r *Recorder) pass(ctx context.Context, what plan) error {
 		keep: func(v version, _ bool) error { return r.store.Put(v.Ref.Hash, v.content) },
 	}
 	if err = p.scan.run(ctx); err == nil {
-		err = p.finish()
+		err = p.finish(ctx)
 	}
 	if err == nil && !what.narrow {
 		err = p.followUp(ctx)
@@ -127,12 +127,15 @@ func (r *Recorder) newPass(what plan) (*pass, error) {
 			return nil, err
 		}
 	}
-	if err := r.resolveNewRoots(); err != nil {
+	found, err := r.lookForRoots(what)
+	if err != nil {
 		return nil, err
+	}
+	if found && !what.narrow { // a new root may take files over from another
+		what.targets = r.layout.Load().everything()
 	}
 	now := time.Now()
 	p := &pass{Recorder: r, plan: what, stamps: map[string]uint64{}, lastCommit: now, started: now, pinWriters: map[string]*history.Writer{}, changedDirs: nameSet{}}
-	var err error
 	if p.bursts, err = history.Ask(&r.store.Reader, r.burstsNow); err != nil {
 		return nil, r.fail(err)
 	}
@@ -212,7 +215,7 @@ func (p *pass) flush(more ...history.Record) error {
 	for _, change := range p.changes {
 		records = append(records, change)
 		mayPin := !change.Deleted && p.scan.layout.mayPin(change.File)
-		if mayPin {
+		if mayPin || !change.Deleted && mayBeCut(change.File) {
 			p.candidates[change.Name()] = true
 		}
 		if mayPin || p.lastPins[change.Name()] {
@@ -232,7 +235,7 @@ func (p *pass) flush(more ...history.Record) error {
 }
 
 // finish commits the rest, and then the judgements that need all of it.
-func (p *pass) finish() error {
+func (p *pass) finish(ctx context.Context) error {
 	news, err := history.Ask(&p.store.Reader, p.obstacleNews)
 	if err != nil {
 		return err
@@ -251,19 +254,22 @@ func (p *pass) finish() error {
 			return err
 		}
 	}
-	var firstScanned []*root
+	var firstScanned []string
 	for _, r := range p.layout.Load().roots {
 		if _, blocked := p.scan.obstacles[r.name("")]; !r.Scanned && p.scan.covered[r.name("")] && !blocked {
-			firstScanned = append(firstScanned, r)
+			firstScanned = append(firstScanned, r.name(""))
 		}
+	}
+	if !p.touchedPins && p.lastPins != nil && len(firstScanned) == 0 && !p.rereadPins {
+		return nil
+	}
+	if err := p.followImports(ctx); err != nil {
+		return err
 	}
 	if err := p.takeBaseline(firstScanned); err != nil {
 		return err
 	}
-	if p.touchedPins || p.lastPins == nil || len(firstScanned) > 0 || p.rereadPins {
-		return p.review(p.newLinks, p.pinWriters)
-	}
-	return nil
+	return p.review(p.newLinks, p.pinWriters)
 }
 
 func (p *pass) reloadIfAliasesChanged() error {

@@ -55,7 +55,7 @@ func findCandidates(s *history.Snapshot, l *layout) nameSet {
 	candidates := nameSet{}
 	for _, r := range l.roots {
 		for file := range s.Current().Below(r.name("")) {
-			if l.mayPin(file) {
+			if l.mayPin(file) || mayBeCut(file) {
 				candidates[file.Name()] = true
 			}
 		}

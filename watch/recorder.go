@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidecar/chain"
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
 	"sidecar/watch/alarm"
@@ -17,8 +18,9 @@ import (
 
 // Settings are the owner's limits and thresholds.
 type Settings struct {
-	MaxFile  int64 // the longest file that is stored
-	MaxSize  int64 // of all stored versions; past it the oldest go
+	MaxFile  int64    // the longest file that is stored
+	MaxSize  int64    // of all stored versions; past it the oldest go
+	RuleDirs []string // further folders of operator rules: absolute, or relative to each project
 	Loss     alarm.Thresholds
 	Volatile *memory.Globs // files whose loss is no alarm; nil for those that the hosts rewrite by design
 }
@@ -58,15 +60,16 @@ type Recorder struct {
 
 	candidatesMu sync.Mutex
 	judged       map[string]int64 // by root: the last receipt of its burst when that was judged
-	candidates   nameSet          // at least the files for which layout.mayPin holds
+	candidates   nameSet          // at least the files for which layout.mayPin or mayBeCut holds
 
-	mu           sync.Mutex          // held for each pass and each change of policy
-	sessions     map[string]*session // by real folder; nil until they are first needed
-	discoverable []Source            // to be watched once they exist
-	lastPins     nameSet
-	unseenSince  time.Time // until current: when the disk was last known to match the record
-	retainAbove  int64     // the store's size below which retention has nothing new to look at
-	runID        string
+	mu          sync.Mutex          // held for each pass and each change of policy
+	sessions    map[string]*session // by real folder; nil until they are first needed
+	wanted      Wanted              // as last defined
+	lastPins    nameSet
+	importsOf   map[event.Digest][]string // as written in each version of a pin
+	unseenSince time.Time                 // until current: when the disk was last known to match the record
+	retainAbove int64                     // the store's size below which retention has nothing new to look at
+	runID       string
 }
 
 type failure struct {

@@ -54,7 +54,7 @@ func (r *Recorder) expendable(s *history.Snapshot, footprints map[event.Digest]i
 		}
 	}
 	var previous history.File
-	for file := range s.AllVersions() {
+	for file := range s.AllStored() {
 		if file.Name() != previous.Name() {
 			keepVersions(previous) // a name's latest version; a deletion repeats it
 		}

@@ -61,7 +61,7 @@ func (r *Recorder) PlanPurge(names []string) (PurgePlan, error) {
 	return history.Ask(&r.store.Reader, func(s *history.Snapshot) (plan PurgePlan) {
 		asked, doomed := setOf(names...), map[event.Digest]bool{}
 		used := inUse(s, r.sameBlocks(s, asked))
-		for file := range s.AllVersions() {
+		for file := range s.AllStored() {
 			if _, seen := doomed[file.Ref.Hash]; seen || !asked.covers(file.Name()) || !s.Available(file) {
 				continue
 			}

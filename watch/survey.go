@@ -14,10 +14,11 @@ import (
 
 // Survey is the files as they are now, set against the record.
 type Survey struct {
-	Roots     []RootSurvey
-	Pending   []history.Change   // not recorded yet, by name
-	Obstacles []history.Obstacle // by name; a pin that is an unapproved link is both unchecked and refused
-	Moved     []history.RootMoved
+	Roots      []RootSurvey
+	Pending    []history.Change   // not recorded yet, by name
+	Obstacles  []history.Obstacle // by name; a pin that is an unapproved link is both unchecked and refused
+	Moved      []history.RootMoved
+	Unfollowed []history.Import
 
 	Pins        []Pin
 	PinCount    int    // whole files and blocks
@@ -26,8 +27,15 @@ type Survey struct {
 	Losses   []history.Loss // the open incidents; one that is not recorded yet has the id 0
 	Sessions []history.Session
 	Notices  []string
+	Loading  Loading
 
 	Content map[event.Digest][]byte // of the pending versions, as far as there is room
+}
+
+// Touches reports whether a change to a name is pending.
+func (survey *Survey) Touches(name string) bool {
+	_, found := slices.BinarySearchFunc(survey.Pending, name, func(c history.Change, name string) int { return cmp.Compare(c.Name(), name) })
+	return found
 }
 
 // RootSurvey is a watched root and the number of files in it.
@@ -97,7 +105,7 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candi
 	s.keep = func(v version, unchanged bool) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if root, _ := s.layout.find(v.Name()); !unchanged && root.Scanned && v.Size <= room || pins[v.Name()] {
+		if root, _ := s.layout.find(v.Name()); !unchanged && (root.Scanned || options.Judge && (mayBeCut(v.File) || s.layout.mayPin(v.File))) && v.Size <= room || pins[v.Name()] {
 			content[v.Ref.Hash], room = v.content, room-v.Size
 		}
 		return nil
@@ -112,32 +120,39 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candi
 		return Survey{}, err
 	}
 	return history.Ask(s.past, func(snapshot *history.Snapshot) Survey {
-		survey := s.summarise(snapshot, pending, candidates())
+		notable := candidates()
+		survey := s.summarise(snapshot, pending, notable)
 		mu.Lock()
 		defer mu.Unlock()
 		if survey.Content = maps.Clone(content); options.Judge {
 			j.s, j.pending, j.content = snapshot, survey.Pending, survey.Content
 			survey.Losses, survey.Notices = j.openLosses(), j.notices(survey.Pins)
 			survey.Sessions = j.sessions(s.memo, options.Deep || options.EveryCycle)
+			survey.Loading = j.loading(notable, survey.Pins, overlay(snapshot, pending))
 		}
 		return survey
 	})
 }
 
-// summarise lays the pending changes over a snapshot.
-func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.Change, candidates nameSet) Survey {
-	survey := Survey{Moved: s.moved}
-	lookup := func(name string) (history.File, bool) {
+// overlay looks files up as they will be once some changes are recorded.
+func overlay(snapshot *history.Snapshot, pending map[string]history.Change) func(name string) (history.File, bool) {
+	return func(name string) (history.File, bool) {
 		if change, ok := pending[name]; ok {
 			return change.File, !change.Deleted
 		}
 		return snapshot.Current().File(name)
 	}
+}
+
+// summarise lays the pending changes over a snapshot.
+func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.Change, candidates nameSet) Survey {
+	survey := Survey{Moved: s.moved}
+	lookup := overlay(snapshot, pending)
 	counts, unstored := map[string]int{}, nameSet{}
 	for _, name := range slices.Sorted(maps.Keys(pending)) {
 		change := pending[name]
 		recorded, exists := snapshot.Current().File(name)
-		if change.Deleted && !exists || !change.Deleted && exists && recorded.Same(change.File) {
+		if change.Deleted && !exists || !change.Deleted && exists && recorded.Same(change.File) && recorded.ModTime.Equal(change.ModTime) {
 			continue // a daemon has recorded it meanwhile
 		}
 		survey.Pending = append(survey.Pending, change)
@@ -147,7 +162,7 @@ func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.
 		case !exists:
 			counts[root]++
 		}
-		if s.layout.mayPin(change.File) {
+		if s.layout.mayPin(change.File) || mayBeCut(change.File) {
 			candidates[name] = true
 		}
 		if !change.Ref.Stored {
@@ -156,6 +171,7 @@ func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.
 	}
 	for _, r := range s.layout.roots {
 		survey.Roots = append(survey.Roots, RootSurvey{r.Root, snapshot.Count(r.name("")) + counts[r.name("")]})
+		survey.Unfollowed = append(survey.Unfollowed, r.Unfollowed...)
 		if _, blocked := s.obstacles[r.name("")]; !r.Scanned && !blocked {
 			s.obstacles[r.name("")] = history.Obstacle{Name: r.Name, Reason: ReasonUnscanned}
 		}

@@ -10,6 +10,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory/confine"
 	"sidecar/memory/pin"
+	"sidecar/memory/room"
 )
 
 // Reasons for which a recorded name's content is not stored.
@@ -40,12 +41,22 @@ func (w *walk) file(e entry) error {
 			return err
 		}
 	}
-	if isNews = isNews || e.was == nil || !e.was.Same(v.File); isNews {
+	if isNews = isNews || e.was == nil || !e.was.Same(v.File) || w.isRestamped(e, v); isNews {
 		v.Folders = w.folderModes(e.rel)
 	} else if e.was.Stamp == v.Stamp {
 		return nil
 	}
-	return w.tell(finding{change: history.Change{File: v.File, Created: e.was == nil, Initial: !w.root.Scanned}, isNews: isNews})
+	return w.tell(finding{change: history.Change{File: v.File, Created: e.was == nil, Initial: !w.root.Scanned && e.was == nil}, isNews: isNews})
+}
+
+// isRestamped reports whether a room's file has a new time, on which the room's staleness rests.
+func (w *walk) isRestamped(e entry, v version) bool {
+	section, _, _ := strings.Cut(e.rel, "/")
+	if e.was.ModTime.Equal(v.ModTime) || !room.Matters(e.rel) {
+		return false
+	}
+	_, err := w.door.Load().Stat(section + "/ROOM.md")
+	return err == nil
 }
 
 // version is a file as it was just read. It is not yet marked as stored.

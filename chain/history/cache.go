@@ -134,21 +134,14 @@ func openReadersIndex(dir string) (*bolt.DB, error) {
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "sidecar-index-")
+	var start string
+	if usable {
+		start = indexPath(dir)
+	}
+	db, err := scratchIndex(start)
 	if err != nil {
 		return nil, err
 	}
-	var db *bolt.DB
-	if path := filepath.Join(scratch, "index"); usable && copyFile(indexPath(dir), path) == nil {
-		db, err = openBolt(path, false)
-	} else {
-		db, err = createIndex(path + ".new")
-	}
-	_ = os.RemoveAll(scratch) // the open file lives on
-	if err != nil {
-		return nil, err
-	}
-	db.NoSync, db.NoGrowSync = true, true
 	if err := catchUp(db, dir, report.Head.Size, report.Head.Checkpoint); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

@@ -92,6 +92,10 @@ func (f *fold) apply(r Receipt) {
 		putJSON(f.bucket(sessionsBucket), string(record.Session), session.After(record))
 	case SessionReset:
 		must(f.bucket(sessionsBucket).Delete([]byte(record.Session)))
+	case Context:
+		f.applyContext(record, r)
+	case Observation:
+		f.applyObservation(record)
 	case RootChange:
 		f.applyRoot(record.To, r.Seq)
 	case Approval:
@@ -164,13 +168,20 @@ func (f *fold) applyChange(file File) {
 		must(f.files.Put(name, packFile(file)))
 		if !file.Ref.Stored {
 			must(f.unstored.Put(name, []byte{}))
-		} else if f.Shredded(file.Ref.Hash) != "" { // it has been stored anew
-			must(f.bucket(shreddedBucket).Delete(file.Ref.Hash[:]))
-			must(f.bucket(doomedBucket).Delete(file.Ref.Hash[:]))
+		} else {
+			f.revive(file.Ref.Hash)
 		}
 	}
 	file.Stamp = 0
 	must(f.versions.Put(versionKey(file.Name(), file.Seq), packFile(file)))
+}
+
+// revive notes that some content, if it was shredded, has been stored anew.
+func (f *fold) revive(digest event.Digest) {
+	if f.Shredded(digest) != "" {
+		must(f.bucket(shreddedBucket).Delete(digest[:]))
+		must(f.bucket(doomedBucket).Delete(digest[:]))
+	}
 }
 
 func (f *fold) applyApproval(a Approval) {

@@ -59,7 +59,7 @@ func encode(record Record) (chain.Entry, error) {
 		entry.Causes = []string{stop.Run}
 	}
 	entry.Payload = fmt.Appendf(nil, `{%q:%q,`, tagKey(k.typ), k.tag)
-	if k.typ == event.AutomationFired || k.typ == event.CapabilityActivated {
+	if k.typ == event.AutomationFired || k.typ == event.CapabilityActivated || k.typ == capabilityResulted {
 		entry.Payload = append(entry.Payload, `"classUsed":"R",`...) // decided by a rule, not a model
 	}
 	entry.Payload = append(entry.Payload, fields[1:]...)
@@ -101,6 +101,7 @@ var decoders = []decoder{
 	decoderFor(RestoreStarted{}), decoderFor(RestoreEnded{}), decoderFor(RestoreAbandoned{}),
 	decoderFor(Reflected{}), decoderFor(Reflected{Run: ReflectRun{State: Held}}), decoderFor(SessionReset{}),
 	{Reflected{Cycle: &Cycle{}}.kind(), decoderFor(Reflected{}).decode},
+	decoderFor(Context{}), decoderFor(Observation{}), decoderFor(Denial{}),
 	decoderFor(SweepOpened{}), decoderFor(SweepClosed{Verdict: SweepUnchanged}),
 	decoderFor(SweepClosed{Verdict: SweepModified}), decoderFor(SweepClosed{Verdict: SweepDegraded}),
 }

@@ -22,6 +22,7 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		Name: "shop", Path: "/l/\xff", Dir: "/shop", Disk: "/", Only: []event.Text{"*.md"}, Scanned: true, Forgotten: true,
 		Given: Patterns{Pin: []event.Text{"a"}}, Configured: &Patterns{Exclude: []event.Text{"b"}}, Homes: map[string]string{"/h": "claude"},
 	}
+	caller := Caller{Host: "claude", Session: "s-1", Called: file.ModTime}
 	records := []Record{
 		Change{File: file, Created: true, Initial: true},
 		Change{File: link},
@@ -50,6 +51,9 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		IncidentClosed{Actor: owner, Incident: 1, Root: "shop", From: "open", To: Acknowledged},
 		RestoreStarted{Actor: owner, Files: 1, Auto: []event.Text{name}},
 		RestoreEnded{Files: 1},
+		Context{Caller: caller, Budget: 9, Used: 2, Parts: map[string]int{"cut": 2}, Ref: ContextRef([]byte("block")), Resident: []event.Ref{file.Ref}},
+		Observation{Caller: caller, Kind: "command", Value: "go test", Commit: "ab12", OK: true},
+		Denial{Caller: caller, Verdict: "denied", Reason: "the rule tests"},
 		Reflected{Session: "s", Source: "/s", Cycle: &Cycle{Number: 1, At: file.ModTime, Window: 1}, Added: []Leaf{{"1-CENTER.hbp", "ab"}}},
 		Reflected{Session: "s", Run: ReflectRun{State: "STOPPED"}},
 		Reflected{Session: "s", Run: ReflectRun{State: Held, Reason: "a link", OwnFiles: true}},

@@ -112,6 +112,7 @@ const (
 	ByFirstRecord Basis = "first-record" // present when its directory was first recorded
 	ByMove        Basis = "moved"        // approved before its root was moved
 	BySameBlocks  Basis = "same-blocks"  // its blocks are those already approved, so a purge can take the older file
+	ByNoImport    Basis = "no-import"    // no approved pin imports it any more
 	Lapsed        Basis = "lapsed"       // approved in a chain that was set aside: no approval now
 )
 
@@ -146,10 +147,11 @@ type Cleared struct {
 	Name event.Text `json:"name"`
 }
 
-// LinkRefused says that a link was recorded but what it leads to was not.
+// LinkRefused says that a link or an import was recorded but what it leads to was not.
 type LinkRefused struct {
 	Name   event.Text `json:"name"`
 	Reason string     `json:"reason"`
+	Import event.Text `json:"import,omitempty"`
 }
 
 // Gap says that for a time changes could have passed unseen. A scan follows.

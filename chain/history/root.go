@@ -20,15 +20,30 @@ type Root struct {
 	Dir  event.Text `json:"dir,omitempty"`  // where Path led when it was first found
 	Disk event.Text `json:"disk,omitempty"` // the mount point that Dir was under then
 
+	Kind       string            `json:"kind,omitempty"`       // a project, or which agent's home, if it is watched as that
 	Only       []event.Text      `json:"only,omitempty"`       // if any, nothing else is selected
 	Given      Patterns          `json:"given,omitzero"`       // on the command line
 	Configured *Patterns         `json:"configured,omitempty"` // nil unless the configuration lists the root
 	Homes      map[string]string `json:"homes,omitempty"`      // agents' homes that their variables had moved, and whose
 
+	// These select files whatever Only says, and pin them.
+	Loads    []event.Text `json:"loads,omitempty"`    // globs for the instruction files that an agent's settings name
+	RuleDirs []event.Text `json:"ruleDirs,omitempty"` // globs for further folders of operator rules
+	Imported []event.Text `json:"imported,omitempty"` // paths that pins import
+
+	Unfollowed []Import `json:"unfollowed,omitempty"` // what its pins import from outside the roots
+
 	Discovered  bool `json:"discovered,omitempty"`  // nobody named it, so it may come and go
 	RestorePins bool `json:"restorePins,omitempty"` // a pin that changes is put back unasked
 	Scanned     bool `json:"scanned,omitempty"`     // its first scan is complete
 	Forgotten   bool `json:"forgotten,omitempty"`
+}
+
+// Import is a file that a pin has an agent load too.
+type Import struct {
+	By     event.Text `json:"by"` // the pin's name
+	Path   event.Text `json:"path"`
+	Secret bool       `json:"secret,omitempty"` // it is never opened, so it cannot be approved
 }
 
 // Patterns are globs relative to a root.

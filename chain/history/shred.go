@@ -9,9 +9,11 @@ import (
 )
 
 // AllVersions yields every version of every name, by name and then oldest first.
-func (s *Snapshot) AllVersions() iter.Seq[File] {
+func (s *Snapshot) AllVersions() iter.Seq[File] { return s.everyVersion(versionsBucket) }
+
+func (s *Snapshot) everyVersion(bucket string) iter.Seq[File] {
 	return func(yield func(File) bool) {
-		for key, data := range seekPrefix(s.bucket(versionsBucket), "", "") {
+		for key, data := range seekPrefix(s.bucket(bucket), "", "") {
 			if !yield(unpackFile(versionName(key), data)) {
 				return
 			}
@@ -42,7 +44,7 @@ func (r *Reader) Footprints() (map[event.Digest]int64, error) {
 func (s *Store) Destroy() error {
 	wanted := map[event.Digest]blob.Place{}
 	err := s.View(func(snapshot *Snapshot) error {
-		for file := range snapshot.AllVersions() {
+		for file := range snapshot.AllStored() {
 			if at, ok := snapshot.place(file.Ref.Hash); ok && snapshot.Available(file) {
 				wanted[file.Ref.Hash] = at
 			}

@@ -65,15 +65,20 @@ func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 		if err != nil {
 			return report, err
 		}
+		var ref event.Ref
 		switch record := r.Record.(type) {
 		case Change:
-			if _, seen := stored[record.Ref.Hash]; record.Ref.Stored && !record.Deleted && !seen {
-				stored[record.Ref.Hash] = Damage{Name: record.Ref.ID, Seq: record.Seq, Hash: record.Ref.Hash}
-				delete(shredded, record.Ref.Hash)
-			}
+			ref = record.Ref
+			ref.Stored = ref.Stored && !record.Deleted
+		case Context:
+			ref = record.Ref
 		case Shred:
 			delete(stored, record.Ref.Hash)
 			shredded[record.Ref.Hash] = true
+		}
+		if _, seen := stored[ref.Hash]; ref.Stored && !seen {
+			stored[ref.Hash] = Damage{Name: ref.ID, Seq: r.Seq, Hash: ref.Hash}
+			delete(shredded, ref.Hash)
 		}
 	}
 	keys, err := readKeyring(dir)

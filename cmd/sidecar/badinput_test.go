@@ -80,11 +80,11 @@ func TestWrongUsageWritesNothing(t *testing.T) {
 	w.write("file.md", "")
 	w.write(w.dir+"/bad.toml", "\ufeff# mine\r\n\r\n[history]\r\nmax_fil = \"1MB\"\r\n")
 	for args, want := range map[string]string{
-		"run":                                "nothing to watch",
+		"run --once":                         "nothing to watch",
 		"run shop/file.md":                   "is not a directory",
 		"run shop --pin [a":                  "not a valid pattern",
 		"run shop --exclude /etc":            "relative to its root",
-		"run --pin a":                        "none was given",
+		"run --pin a":                        "there is none",
 		"run shop --mount m --no-mount":      "no-mount",
 		"run shop --config bad.toml":         `bad.toml, line 4: unknown key "history.max_fil"`,
 		"status --config bad.toml":           "line 4",

@@ -119,7 +119,7 @@ func TestCredentialsAreNeverOpened(t *testing.T) {
 	throughBothDoors(t, func(w *world) {
 		planted := []string{
 			".env", "app/.env.local", "id_ed25519", "certs/server.PEM", ".ssh/config", ".git/config", "session/1.notepad",
-			".claude/.credentials.json", ".claude/.credentials.json.tmp.12.ab", ".claude.json", ".claude/settings.json",
+			".claude/.credentials.json", ".claude/.credentials.json.tmp.12.ab", ".claude.json",
 			".claude/projects/-p/0f3a.jsonl", ".claude/projects/-p/0f3a/tool.md", ".codex/auth.json", ".codex/config.toml",
 			".gemini/oauth_creds.json", ".gemini/tmp/p/chats/1.json", ".openclaw/credentials/key.md", ".hermes/sessions/1.md",
 			".openclaw/workspace/memory/.dreams/a.md", ".cline/data/secrets.json", "node_modules/x/README.md", "moved/config.toml",
@@ -129,6 +129,7 @@ func TestCredentialsAreNeverOpened(t *testing.T) {
 		}
 		const memory = ".claude/projects/-p/memory/MEMORY.md"
 		w.write(memory, "remembered")
+		w.write(".claude/settings.json", secret) // status reads a few keys of it, and nothing stores it
 		w.link("innocent.md", ".env")
 		opened := w.watchOpens(append(planted, memory)...)
 		plain := w.env

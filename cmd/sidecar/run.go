@@ -13,11 +13,13 @@ import (
 	"sidecar/cmd/internal/daemon"
 	"sidecar/cmd/internal/demo"
 	"sidecar/cmd/internal/exit"
+	"sidecar/memory/discover"
 	"sidecar/watch"
 )
 
 type runFlags struct {
 	pin, exclude        globsFlag
+	projects            []string
 	mount               string
 	noMount, once, demo bool
 }
@@ -30,15 +32,18 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Watch folders in the foreground, record every change, and mount the record.
 
 Each DIR becomes a root, named after its last element, and stays one until it is
-forgotten. With no DIR, run watches the configured roots and those of earlier runs.`,
-		Example: `  sidecar run ~/src/shop/memory
+forgotten. With no DIR, run watches the configured roots, those of earlier runs,
+the agents on this machine, and the project that you are in.`,
+		Example: `  sidecar run
+  sidecar run --project ~/src/shop
   sidecar run ~/notes --pin 'owner/**' --exclude 'drafts/**'
   sidecar run --demo`,
 		RunE: a.action(func(ctx context.Context, dirs []string) error { return a.run(ctx, dirs, f) }),
 	}
 	flags := command.Flags()
-	flags.Var(&f.pin, "pin", "also pin what matches this pattern in each DIR (repeatable)")
-	flags.Var(&f.exclude, "exclude", "leave out what matches this pattern in each DIR (repeatable)")
+	flags.Var(&f.pin, "pin", "also pin what matches this pattern in each DIR and project (repeatable)")
+	flags.Var(&f.exclude, "exclude", "leave out what matches this pattern in each DIR and project (repeatable)")
+	flags.StringArrayVar(&f.projects, "project", nil, "watch the agents' instruction and memory files in `DIR`, and nothing else of it (repeatable)")
 	flags.StringVar(&f.mount, "mount", "", "mount at `DIR`, or fail (default /mnt/agent-memory, then $XDG_RUNTIME_DIR/agent-memory)")
 	flags.BoolVar(&f.noMount, "no-mount", false, "record without mounting")
 	flags.BoolVar(&f.once, "once", false, "record what is there now, then exit")
@@ -50,7 +55,7 @@ forgotten. With no DIR, run watches the configured roots and those of earlier ru
 func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 	options := daemon.Options{State: a.session.State, Config: a.session.Config, Version: version(), Once: f.once, JSON: a.json}
 	switch {
-	case f.demo && len(dirs) > 0:
+	case f.demo && len(dirs)+len(f.projects) > 0:
 		return exit.Usagef("--demo brings its own sample, and takes no DIR")
 	case f.demo:
 		sample, failure := a.setUpDemo(&options)
@@ -62,15 +67,9 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 		}
 	case a.configErr != nil:
 		return a.configErr
-	case len(dirs) == 0 && len(f.pin)+len(f.exclude) > 0:
-		return exit.Usagef("--pin and --exclude are relative to each DIR, and none was given")
 	}
-	for _, dir := range dirs {
-		path, err := config.Absolute(dir)
-		if err != nil || dir == "" {
-			return exit.Usagef("%q does not name a directory", dir)
-		}
-		options.Given = append(options.Given, watch.Source{Path: path, Patterns: config.Patterns(f.pin, f.exclude)})
+	if options.Wanted, err = f.wanted(options.Config, dirs); err != nil {
+		return err
 	}
 	switch {
 	case f.once || f.noMount:
@@ -93,6 +92,28 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, stopSignals...)
 	defer stop()
 	return daemon.Run(ctx, options)
+}
+
+func (f runFlags) wanted(cfg config.Config, dirs []string) (wanted watch.Wanted, err error) {
+	wanted, patterns := cfg.Wanted(), config.Patterns(f.pin, f.exclude)
+	sources := func(dirs []string) (sources []watch.Source) {
+		for _, dir := range dirs {
+			path, failure := config.Absolute(dir)
+			if sources = append(sources, watch.Source{Path: path, Patterns: patterns}); failure != nil || dir == "" {
+				err = exit.Usagef("%q does not name a directory", dir)
+			}
+		}
+		return sources
+	}
+	wanted.Given, wanted.Projects = sources(dirs), sources(f.projects)
+	if len(dirs)+len(f.projects) == 0 && len(f.pin)+len(f.exclude) > 0 {
+		if _, inProject := discover.ProjectAt(wanted.Here.Path); !inProject || !wanted.Discover {
+			return wanted, exit.Usagef("--pin and --exclude are relative to each DIR and project, and there is none")
+		}
+		wanted.Here.Patterns = patterns
+	}
+	wanted.Discover = wanted.Discover && !f.demo
+	return wanted, err
 }
 
 func (a *app) setUpDemo(options *daemon.Options) (demo.Demo, error) {

@@ -8,6 +8,7 @@ import (
 	"sidecar/cmd/internal/control"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
+	"sidecar/memory/discover"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -19,7 +20,8 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Verify the record, and say what needs attention",
 		Long: `Verify the record, and report on the files as they are now. It writes nothing,
-and works whether or not sidecar is running.
+and works whether or not sidecar is running. Before the first run, it lists the
+agents' files that a run would watch, and what of them the agents do not load.
 
 Exits 0 if all is well, 1 if something needs your attention, 3 if something could
 not be checked, and 4 if the record itself fails verification.`,
@@ -30,6 +32,7 @@ not be checked, and 4 if the record itself fails verification.`,
 			if err != nil {
 				r = engine.FailedStatus(err)
 			}
+			r.SwitchedOff = append(r.SwitchedOff, discover.VariableSwitches()...)
 			if r.Unanswered = a.session.Unanswered; r.Unanswered {
 				r.AddProblem(control.ErrNoAnswer.Error())
 			} else if requireRunning && !r.Running {

@@ -28,6 +28,9 @@ type Place struct {
 func Homes() (places []Place) {
 	for _, home := range host.Present() {
 		place := Place{Name: home.Kind, Path: home.Dir, Kind: home.Kind, Only: host.Keeps(home.Kind)}
+		if len(place.Only) == 0 {
+			continue
+		}
 		if base := filepath.Base(home.Dir); host.Named(base) == home.Kind {
 			place.Name = strings.TrimPrefix(base, ".") // it may be one of several profiles
 		}

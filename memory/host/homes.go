@@ -163,6 +163,11 @@ func (homes Homes) rulesOf(path string) (kind string) {
 	return kind
 }
 
+// IsGlobal reports whether an absolute path lies directly in an agent's home, from where it is loaded whatever the project.
+func (homes Homes) IsGlobal(path string) bool {
+	return homes.anyHome(path, func(_ *home, rel string) bool { return !strings.Contains(rel, "/") })
+}
+
 // Slug returns the name of the folder in which Claude Code keeps a project's memory, unless that would be too long.
 func Slug(project string) string {
 	var slug strings.Builder

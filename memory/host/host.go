@@ -25,6 +25,7 @@ type home struct {
 	kind     string   // which also names its root
 	agent    string   // if not the kind
 	title    string   // of the agent, in its first row
+	accepts  int      // the bytes of context that the agent takes whole, where that is known to be limited
 	folder   string   // a glob for its name, and for that of its twin in a project
 	usual    []string // globs for where it is, relative to the user's home or absolute
 	variable string   // moves it
@@ -58,11 +59,14 @@ var (
 	codexChain    = limit{at: []measure{{32 << 10, Bytes}}, loses: TheEnd, together: true}
 )
 
+// hookContext is safely below the 10,000 characters that Claude Code and Codex take from a hook.
+const hookContext = 9_000
+
 const openClawStartup = "{AGENTS,SOUL,IDENTITY,USER,BOOTSTRAP,MEMORY}.md"
 
 var table = []home{
 	{
-		kind: Claude, title: "Claude Code", folder: ".claude", usual: []string{".claude"}, variable: "CLAUDE_CONFIG_DIR",
+		kind: Claude, title: "Claude Code", accepts: hookContext, folder: ".claude", usual: []string{".claude"}, variable: "CLAUDE_CONFIG_DIR",
 		keeps:   []string{"CLAUDE.md", "{rules,agent-memory}/**/*.md", "projects/*/memory/**/*.md"},
 		project: []string{"**/CLAUDE{,.local}.md", ".claude/{rules,agent-memory,agent-memory-local}/**/*.md"},
 		secrets: []string{"{backups,debug,settings.json,settings.local.json}", "projects/*/*"},
@@ -82,14 +86,14 @@ var table = []home{
 		keeps: []string{"CLAUDE.md"},
 	},
 	{
-		kind: Codex, title: "Codex", folder: ".codex", usual: []string{".codex"}, variable: "CODEX_HOME",
+		kind: Codex, title: "Codex", accepts: hookContext, folder: ".codex", usual: []string{".codex"}, variable: "CODEX_HOME",
 		keeps:   []string{"AGENTS{,.override}.md", "memories/**/*.md"},
 		project: []string{"**/AGENTS{,.override}.md"},
 		secrets: []string{"{config.toml,sessions}"}, volatile: []string{"memories/**"},
 		limits: []limit{{files: "memories/memory_summary.md", at: []measure{{2_500, Tokens}}, loses: SomePart}},
 	},
 	{
-		kind: Gemini, title: "Gemini CLI", folder: ".gemini", usual: []string{".gemini"}, variable: "GEMINI_CLI_HOME", below: ".gemini",
+		kind: Gemini, title: "Gemini CLI", accepts: hookContext, folder: ".gemini", usual: []string{".gemini"}, variable: "GEMINI_CLI_HOME", below: ".gemini",
 		keeps:   []string{"GEMINI.md", "tmp/*/memory/**/*.md"},
 		project: []string{"**/GEMINI.md"},
 		secrets: []string{"settings.json", "tmp/*/chats"},
@@ -109,17 +113,17 @@ var table = []home{
 		limits:  append(limitsInFolder("profiles/*", hermesLimits), hermesLimits...),
 	},
 	{
-		kind: Cursor, title: "Cursor", folder: ".cursor", usual: []string{".cursor"},
+		kind: Cursor, title: "Cursor", accepts: hookContext, folder: ".cursor", usual: []string{".cursor"},
 		keeps:   []string{"rules/**/*.{mdc,md}"},
 		project: []string{".cursor/rules/**/*.{mdc,md}", ".cursorrules"},
 		rules:   []string{"rules"},
 	},
 	{
-		kind: "cline", title: "Cline", usual: []string{"Documents/Cline/Rules", "Cline/Rules"},
-		keeps:   []string{"**/*.{md,txt}"},
+		kind: "cline", title: "Cline", folder: ".cline", usual: []string{".cline"},
 		project: []string{"memory-bank/**/*.md", ".clinerules/**/*.{md,txt}", "{.clinerules,.windsurfrules}"},
+		secrets: []string{"tasks", "data/tasks"},
 	},
-	{kind: "cline-data", agent: "cline", folder: ".cline", secrets: []string{"tasks", "data/tasks"}},
+	{kind: "cline-rules", agent: "cline", usual: []string{"Documents/Cline/Rules", "Cline/Rules"}, keeps: []string{"**/*.{md,txt}"}},
 	{
 		kind: "letta", title: "Letta", folder: ".letta", usual: []string{".letta"},
 		keeps: []string{"agents/*/memory/**/*.md"}, secrets: []string{"settings*.json"},
@@ -162,6 +166,9 @@ func AgentOf(kind string) string { return cmp.Or(row(kind).agent, row(kind).kind
 
 // Title returns an agent's name as its makers write it.
 func Title(agent string) string { return cmp.Or(row(agent).title, agent) }
+
+// ContextLimit returns the most bytes of context that an agent takes, or 0 if no limit is known.
+func ContextLimit(agent string) int { return row(agent).accepts }
 
 // Agents returns the name of each agent.
 func Agents() (names []string) {

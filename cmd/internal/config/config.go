@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -19,7 +18,6 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/exit"
 	"sidecar/memory"
-	"sidecar/memory/host"
 	"sidecar/watch"
 	"sidecar/watch/alarm"
 )
@@ -50,7 +48,10 @@ type Config struct {
 		BurstLength Duration `toml:"burst_length"`
 		Volatile    *[]Glob  `toml:"volatile"`
 	} `toml:"loss"`
-	Rules *struct {
+	Rooms struct {
+		BrainGraphVersion *float64 `toml:"brain_graph_version"`
+	} `toml:"rooms"`
+	Rules struct {
 		Mode string   `toml:"mode"`
 		Dirs []string `toml:"dirs"`
 	} `toml:"rules"`
@@ -212,31 +213,24 @@ func (r Root) check(taken map[string]bool) error {
 
 // Wanted returns the roots that the configuration asks for.
 func (c Config) Wanted() watch.Wanted {
-	wanted := watch.Wanted{ConfigFile: c.Path, Assumed: !c.Chosen && !c.Exists}
+	wanted := watch.Wanted{ConfigFile: c.Path, Assumed: !c.Chosen && !c.Exists, Discover: c.Discovers()}
+	wanted.Here.Path, _ = os.Getwd()
 	for _, root := range c.Roots {
 		wanted.Configured = append(wanted.Configured, watch.Source{
 			Name: root.Name, Path: root.Path, Patterns: Patterns(root.Pin, root.Exclude), RestorePins: root.OnPinChange.Restore,
 		})
 	}
-	if sessions := host.RimeSessions(); sessions != "" && (c.Discover == nil || *c.Discover) {
-		wanted.Discovered = append(wanted.Discovered, watch.Sessions(sessions))
-	}
 	return wanted
 }
 
-// Sources returns what a first run with no DIR would watch.
-func (c Config) Sources() []watch.Source {
-	wanted := c.Wanted()
-	return append(wanted.Configured, slices.DeleteFunc(wanted.Discovered, func(source watch.Source) bool {
-		_, err := os.Stat(source.Path)
-		return err != nil
-	})...)
-}
+// Discovers reports whether agents and their projects are looked for.
+func (c Config) Discovers() bool { return c.Discover == nil || *c.Discover }
 
 // Settings returns the limits and thresholds.
 func (c Config) Settings() watch.Settings {
 	s := watch.DefaultSettings()
 	s.MaxFile, s.MaxSize = cmp.Or(c.History.MaxFile.Bytes, s.MaxFile), cmp.Or(c.History.MaxSize.Bytes, s.MaxSize)
+	s.RuleDirs = c.Rules.Dirs
 	s.Loss = alarm.Thresholds{
 		Files:     cmp.Or(c.Loss.Files.n, s.Loss.Files),
 		Lines:     cmp.Or(c.Loss.Lines.n, s.Loss.Lines),
@@ -261,7 +255,7 @@ func (c Config) Inert() (keys []string) {
 		key string
 		set bool
 	}{
-		{"rules", c.Rules != nil},
+		{"rules", c.Rules.Mode != ""},
 		{"gates", len(c.Gates) > 0},
 		{"ship", c.Ship != nil},
 	} {

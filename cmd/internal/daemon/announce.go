@@ -46,6 +46,10 @@ func (d *daemon) announce(ctx context.Context) error {
 	for _, root := range r.Roots {
 		say(fmt.Sprintf("%s %s: %s in %s", verb, ui.Escape(root.Name), ui.Count(root.Files, "file"), ui.Escape(root.Path)))
 	}
+	if len(r.Roots) == 0 {
+		say("Watching for agents: none has files here yet. To watch a folder: " + d.Style.Command("run", "DIR"))
+		r.Problems = nil
+	}
 	if r.Mount != "" {
 		say("Mounted read-only at " + ui.Escape(r.Mount))
 		_, passedOver := d.mount.current()

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,7 +30,7 @@ const verifyEvery = time.Hour
 type Options struct {
 	State   string
 	Config  config.Config
-	Given   []watch.Source
+	Wanted  watch.Wanted
 	Version string
 
 	Mounts       []string // to try, in order
@@ -43,19 +45,20 @@ type Options struct {
 
 type daemon struct {
 	Options
-	engine   *engine.Engine
-	ready    chan struct{}
-	mount    mount
-	printer  *printer
-	notifier *notify.Notifier
-	found    atomic.Int64 // files that first scans have recorded
+	engine    *engine.Engine
+	ready     chan struct{}
+	mount     mount
+	printer   *printer
+	notifier  *notify.Notifier
+	notesLeft chan chan struct{} // each is closed once the spool has been taken
+	found     atomic.Int64       // files that first scans have recorded
 }
 
-var errNothingToWatch = &exit.Error{Code: exit.Usage, Message: "there is nothing to watch: name a directory", Next: []string{"run", "DIR"}}
+var errNothingToWatch = &exit.Error{Code: exit.Usage, Message: "there is nothing to watch: no agent's files were found, so name a directory", Next: []string{"run", "DIR"}}
 
 // Run records until ctx ends.
 func Run(ctx context.Context, options Options) (err error) {
-	d := &daemon{Options: options, ready: make(chan struct{})}
+	d := &daemon{Options: options, ready: make(chan struct{}), notesLeft: make(chan chan struct{}, 64)}
 	if err := d.checkRequest(); err != nil {
 		return err
 	}
@@ -87,14 +90,19 @@ func Run(ctx context.Context, options Options) (err error) {
 	return nil // being told to stop is no failure
 }
 
+// waits reports whether a run that finds nothing should stay, since an agent may yet appear.
+func (d *daemon) waits() bool { return d.Wanted.Discover && !d.Once }
+
 // checkRequest refuses what it can before anything is written.
 func (d *daemon) checkRequest() error {
-	sources := d.Given
-	if len(sources) == 0 {
-		sources = d.Config.Sources()
+	sources := slices.Concat(d.Wanted.Given, d.Wanted.Projects)
+	if len(d.Wanted.Given) == 0 {
+		sources = append(sources, d.Wanted.Configured...)
 	}
-	if _, err := chain.VerifyHead(d.State); len(sources) == 0 && errors.Is(err, chain.ErrNoRecord) {
-		return errNothingToWatch
+	if _, err := chain.VerifyHead(d.State); len(sources) == 0 && errors.Is(err, chain.ErrNoRecord) && !d.waits() {
+		if roots, _ := watch.Preview(d.Wanted, d.Config.Settings(), []string{d.State}); len(roots) < 2 { // one is sidecar's own
+			return errNothingToWatch
+		}
 	}
 	if err := d.mount.choose(d.Mounts, d.State, d.MountIsVital); err != nil {
 		return err
@@ -129,9 +137,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		}
 		err = cmp.Or(err, recorder.End(context.WithoutCancel(ctx), cause))
 	}()
-	wanted := d.Config.Wanted()
-	wanted.Given = d.Given
-	if err := recorder.Define(ctx, wanted, engine.Owner()); err != nil {
+	if err := recorder.Define(ctx, d.Wanted, engine.Owner()); err != nil {
 		return err
 	}
 	if !d.Once {
@@ -148,7 +154,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	if d.Once {
 		return d.announce(ctx)
 	}
-	if err := d.mount.start(&d.engine.Store.Reader, d.documents(ctx), d.MountIsVital); err != nil {
+	if err := d.mount.start(&d.engine.Store.Reader, d.rendered(ctx), d.MountIsVital); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.mount.stop()) }()
@@ -157,7 +163,10 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	go d.verifyNowAndThen(ctx)
+	var taking sync.WaitGroup
+	taking.Go(func() { d.takeNotes(ctx) })
 	recorder.Run(ctx)
+	taking.Wait()
 	return nil
 }
 
@@ -177,7 +186,7 @@ func (d *daemon) firstScan(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case known.roots == 0:
+	case known.roots == 0 && !d.waits():
 		return errNothingToWatch
 	case known.unscanned > 0:
 		done := func() int { return known.files + int(d.found.Load()) }

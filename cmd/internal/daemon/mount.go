@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,13 +8,9 @@ import (
 	"sync"
 
 	"sidecar/chain/history"
-	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
-	"sidecar/cmd/internal/report"
-	"sidecar/cmd/internal/ui"
 	"sidecar/fs"
 	"sidecar/memory/confine"
-	"sidecar/watch/reflection"
 )
 
 // mount is a run's mount, or its reasons for having none.
@@ -98,9 +93,9 @@ func (d *daemon) prepareMount() error {
 	return err
 }
 
-func (m *mount) start(past *history.Reader, documents fs.Documents, vital bool) error {
+func (m *mount) start(past *history.Reader, rendered fs.Rendered, vital bool) error {
 	for _, point := range m.points {
-		server, err := fs.Mount(point, past, documents, reflection.Dir(past.Dir()))
+		server, err := fs.Mount(point, past, rendered)
 		if err == nil {
 			m.mu.Lock()
 			defer m.mu.Unlock()
@@ -150,18 +145,4 @@ func (m *mount) state() (dir, whyNot string) {
 		whyNot = "there is no mount: " + strings.Join(failures, "; ")
 	}
 	return dir, whyNot
-}
-
-// documents are the mount's status files. They check only the head of the log,
-// since a mere listing of the mount renders them.
-func (d *daemon) documents(ctx context.Context) fs.Documents {
-	status := func() engine.StatusReport {
-		r, _ := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
-		return r
-	}
-	plain := report.Style{Invocation: d.Style.Invocation}
-	return fs.Documents{
-		"status.txt":  func() ([]byte, error) { return []byte(plain.Status(status())), nil },
-		"status.json": func() ([]byte, error) { return ui.JSON(status()) },
-	}
 }

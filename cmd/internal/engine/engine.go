@@ -41,6 +41,8 @@ type Daemon interface {
 	Ready() <-chan struct{}
 	// Mount returns the mount point, or else why there is none.
 	Mount() (dir, whyNot string)
+	// TakeNotes returns a channel that is closed once what is in the spool has been committed.
+	TakeNotes() <-chan struct{}
 }
 
 // OpenWriter makes the holder of a lock the state's writer. Closing it releases the lock.
@@ -120,6 +122,7 @@ type method interface {
 var methods = []method{
 	Status, Verify, Log, Diff, Show, Sync, Propose, Approve, SetPinned, Forget,
 	PlanRestore, Restore, Acknowledge, PlanPurge, Purge, OpenSweep, CloseSweep, ReflectStatus, ResetSession,
+	Context, Leave,
 }
 
 func (c Call[Request, Response]) method() string { return c.name }

@@ -13,6 +13,8 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/exit"
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
 	"sidecar/watch"
 )
 
@@ -39,16 +41,18 @@ type StatusReport struct {
 	Unchecked  List[Obstacle]   `json:"unchecked"`
 	Refused    List[Obstacle]   `json:"refused"`
 	Incidents  List[Incident]   `json:"incidents"`
-	Unloaded   List[event.Text] `json:"unloaded"`
+	Unloaded   List[Unloaded]   `json:"unloaded"`
 	Reflection List[Reflection] `json:"reflection"`
 
-	Moved      List[history.RootMoved] `json:"moved"`
-	Roots      List[RootState]         `json:"roots"`
-	Unrecorded int                     `json:"unrecorded"` // changes on disk that have no receipt yet
-	Problems   List[event.Text]        `json:"problems"`   // other reasons for degraded
-	Notices    List[event.Text]        `json:"notices"`    // these leave the state alone
-	PID        int                     `json:"pid,omitempty"`
-	Unanswered bool                    `json:"-"` // a daemon is there, and does not speak
+	NearLimit   List[Unloaded]          `json:"near_limit"`
+	SwitchedOff List[discover.Switch]   `json:"switched_off"`
+	Moved       List[history.RootMoved] `json:"moved"`
+	Roots       List[RootState]         `json:"roots"`
+	Unrecorded  int                     `json:"unrecorded"` // changes on disk that have no receipt yet
+	Problems    List[event.Text]        `json:"problems"`   // other reasons for degraded
+	Notices     List[event.Text]        `json:"notices"`    // these leave the state alone
+	PID         int                     `json:"pid,omitempty"`
+	Unanswered  bool                    `json:"-"` // a daemon is there, and does not speak
 }
 
 // Verdicts for a chain that was not verified.
@@ -83,7 +87,16 @@ func (c ChainState) ExitCode() int {
 type Obstacle struct {
 	Name   event.Text `json:"name"`
 	Reason event.Text `json:"reason"`
-	Path   event.Text `json:"path"`
+	Path   event.Text `json:"path"` // of the name or, for an import, of what is imported
+}
+
+// Unloaded is a file, or a folder of memory, that an agent does not load whole or soon will not.
+type Unloaded struct {
+	Name   event.Text `json:"name"`
+	Host   string     `json:"host"`
+	Reason string     `json:"reason"`
+	By     event.Text `json:"by,omitempty"`
+	host.Usage
 }
 
 // Incident is an open loss.
@@ -118,6 +131,7 @@ type RootState struct {
 	Name  event.Text `json:"name"`
 	Path  event.Text `json:"path"`
 	Files int        `json:"files"`
+	Kind  string     `json:"kind,omitempty"` // a project, or which agent's home
 }
 
 var stateNames = map[int]string{exit.OK: "ok", exit.Attention: "attention", exit.Degraded: "degraded", exit.Broken: "broken"}
@@ -151,6 +165,11 @@ func FailedStatus(err error) StatusReport {
 
 // Status is the call of that name. Its failures are in the report.
 func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusReport, error) {
+	r, _ := e.examine(ctx, request)
+	return r, nil
+}
+
+func (e *Engine) examine(ctx context.Context, request StatusRequest) (StatusReport, watch.Survey) {
 	var (
 		verdict   chain.Report
 		verifyErr error
@@ -167,7 +186,12 @@ func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusRepor
 	r := StatusReport{Chain: chainState(verdict)}
 	switch {
 	case errors.Is(verifyErr, chain.ErrNoRecord):
+		var err error
+		if survey, err = e.preview(ctx); err != nil {
+			r.AddProblem(err.Error())
+		}
 		r.Chain.Verdict = NoChain
+		r.addSurvey(survey)
 	case verifyErr != nil:
 		r = FailedStatus(verifyErr)
 	case verdict.Verdict.Holds():
@@ -177,12 +201,32 @@ func (e *Engine) Status(ctx context.Context, request StatusRequest) (StatusRepor
 	default:
 		r.addSurvey(survey)
 		e.checkApproved(&r, survey.Pins)
+		if len(r.Roots) == 0 && len(survey.Roots) < 2 { // one is sidecar's own
+			r.AddProblem("nothing is being watched: no agent's files were found, and no directory was named to run")
+		}
 	}
 	if e.Daemon != nil {
 		e.addDaemon(&r)
 	}
 	r.State = stateNames[r.ExitCode()]
-	return r, nil
+	return r, survey
+}
+
+// preview surveys what a first run would watch.
+func (e *Engine) preview(ctx context.Context) (watch.Survey, error) {
+	records, err := watch.Preview(e.Config.Wanted(), e.Config.Settings(), append(e.Config.MountPoints(), e.State))
+	if err != nil {
+		return watch.Survey{}, err
+	}
+	past, err := history.Imagine(e.State, records)
+	if err != nil {
+		return watch.Survey{}, err
+	}
+	defer past.Close()
+	survey, err := watch.Look(ctx, past, e.Config.Settings(), watch.SurveyOptions{Judge: true})
+	survey.Obstacles = slices.DeleteFunc(survey.Obstacles, func(o history.Obstacle) bool { return o.Reason == watch.ReasonUnscanned })
+	survey.Losses, survey.Sessions, survey.Notices = nil, nil, nil
+	return survey, err
 }
 
 // verdict is [Engine.VerifyChain] for a report, which must not be green if a run would refuse to start.
@@ -238,8 +282,8 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 	roots := map[string]history.Root{}
 	for _, root := range survey.Roots {
 		roots[string(root.Name)] = root.Root
-		if r.Files += root.Files; root.Name != history.OwnRoot || root.Files > 0 {
-			r.Roots = append(r.Roots, RootState{root.Name, root.Path, root.Files})
+		if r.Files += root.Files; root.Name != history.OwnRoot && !root.Discovered || root.Files > 0 {
+			r.Roots = append(r.Roots, RootState{root.Name, root.Path, root.Files, root.Kind})
 		}
 	}
 	for _, p := range survey.Pins {
@@ -258,8 +302,19 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 			r.Unchecked = append(r.Unchecked, obstacle)
 		}
 	}
-	if len(r.Roots) == 0 {
-		r.AddProblem("nothing is being watched; name a directory to run")
+	for _, refused := range survey.Unfollowed {
+		obstacle := Obstacle{refused.By, event.Text(watch.ImportReason(refused)), refused.Path}
+		if r.Refused = append(r.Refused, obstacle); !refused.Secret {
+			r.Unchecked = append(r.Unchecked, obstacle)
+		}
+	}
+	r.SwitchedOff = survey.Loading.Switches
+	for _, found := range survey.Loading.Findings {
+		list := &r.Unloaded
+		if found.FromLine == 0 {
+			list = &r.NearLimit
+		}
+		*list = append(*list, Unloaded{event.Text(found.Name), found.Agent, found.Reason, event.Text(found.By), found.Usage})
 	}
 }
 

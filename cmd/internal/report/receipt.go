@@ -12,6 +12,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/host"
 	"sidecar/watch"
 )
 
@@ -59,6 +60,9 @@ func describe(r history.Receipt) words {
 	case history.Cleared:
 		return words{ui.Plain, "cleared", "no longer unchecked or refused"}
 	case history.LinkRefused:
+		if record.Import != "" {
+			return words{ui.Warning, "refused", "its import of " + string(record.Import) + " is not followed"}
+		}
 		return words{ui.Warning, "refused", "a link to nothing that is watched; it is not followed"}
 	case history.Gap:
 		if !record.Since.IsZero() {
@@ -90,6 +94,16 @@ func describe(r history.Receipt) words {
 		return words{ui.Plain, "sweep", "a window is open until " + record.Deadline.Local().Format(time.DateTime)}
 	case history.SweepClosed:
 		return describeSweep(record)
+	case history.Context:
+		return words{ui.Plain, "context", fmt.Sprintf("%s handed to %s", ui.Count(record.Used, "token"), caller(record.Caller, r.At))}
+	case history.Observation:
+		seen := fmt.Sprintf("%s(%s) by %s", record.Kind, record.Value, caller(record.Caller, r.At))
+		if record.Commit != "" {
+			seen += fmt.Sprintf(", at commit %.12s", record.Commit)
+		}
+		return words{ui.Good, "observed", seen}
+	case history.Denial:
+		return words{ui.Warning, record.Verdict, fmt.Sprintf("%s: %s", caller(record.Caller, r.At), record.Reason)}
 	case history.RootMoved:
 		return words{ui.Bad, "ALARM", fmt.Sprintf("led to %s, now leads to %s", record.From, record.To)}
 	case history.RunStarted:
@@ -100,6 +114,14 @@ func describe(r history.Receipt) words {
 		return describeRepair(record.Repair)
 	}
 	return words{ui.Plain, "receipt", string(r.Type)}
+}
+
+// caller names an agent, and says when it called if its note waited for a writer.
+func caller(c history.Caller, committed time.Time) string {
+	if committed.Sub(c.Called) > time.Minute {
+		return host.Title(c.Host) + " on " + c.Called.Local().Format(time.DateTime)
+	}
+	return host.Title(c.Host)
 }
 
 func describeChange(c history.Change) words {
@@ -150,7 +172,8 @@ func describeRoot(c history.RootChange) words {
 			return slices.DeleteFunc(slices.Clone(was), func(glob event.Text) bool { return slices.Contains(now, glob) })
 		}
 		detail += globs(", no longer pinning", dropped(c.From.Given.Pin, to.Given.Pin)) +
-			globs(", no longer excluding", dropped(c.From.Given.Exclude, to.Given.Exclude))
+			globs(", no longer excluding", dropped(c.From.Given.Exclude, to.Given.Exclude)) +
+			globs(", pinning the imported", dropped(to.Imported, c.From.Imported))
 	}
 	switch {
 	case to.Forgotten:
@@ -180,6 +203,8 @@ func describeApproval(a history.Approval) words {
 		return words{ui.Good, "approved", "as before its root moved"}
 	case a.Basis == history.BySameBlocks:
 		return words{ui.Good, "approved", "the same pinned blocks, in the file as it is now"}
+	case a.Basis == history.ByNoImport:
+		return words{ui.Plain, "unpinned", "no approved pin imports it any more"}
 	case a.To == nil:
 		return words{ui.Good, "approved", "its removal"}
 	case a.Also:

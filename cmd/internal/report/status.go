@@ -85,6 +85,10 @@ func (p *page) headline(state string, code int, summary string) {
 
 func (p *page) status(r engine.StatusReport) {
 	p.headline(r.State, r.ExitCode(), summarise(r))
+	if r.Chain.Verdict == engine.NoChain {
+		p.preview(r)
+		return
+	}
 	p.chain(r.Chain)
 	p.incidents(r)
 	p.pins(r)
@@ -97,6 +101,7 @@ func (p *page) status(r engine.StatusReport) {
 	if p.terse {
 		return
 	}
+	p.loading(r)
 	p.obstacles(ui.Plain, "refused", slices.DeleteFunc(slices.Clone(r.Refused), func(o engine.Obstacle) bool {
 		return slices.Contains(r.Unchecked, o)
 	}))
@@ -149,8 +154,7 @@ func (p *page) chain(c engine.ChainState, recoverFlags ...string) {
 	found := []row{{"record", fmt.Sprintf("%s: %s", c.Verdict, c.Detail)}}
 	switch {
 	case c.Verdict == engine.NoChain:
-		p.section(ui.Plain, []row{{"", "Name a folder of memory, and sidecar keeps every version."}},
-			step{"to start:", p.Command("run", "DIR")}, step{"to try it:", ui.Invocation{Program: p.Program}.Command("run", "--demo")})
+		p.invite("Name a folder of memory, and sidecar keeps every version.", "DIR")
 	case c.ExitCode() == exit.Broken:
 		found = append(found, row{"", "Recovering keeps the evidence and every sound version."})
 		p.section(ui.Bad, found, step{"to go on:", p.Command(append([]string{"recover"}, recoverFlags...)...)})
@@ -215,8 +219,11 @@ func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle
 	)
 	for _, o := range obstacles {
 		text := o.Name + ": " + o.Reason
-		if o.Reason == watch.ReasonMissing {
+		switch o.Reason {
+		case watch.ReasonMissing:
 			text += " at " + o.Path
+		case watch.ReasonImport, watch.ReasonSecretImport:
+			text += ", " + o.Path
 		}
 		rows, next = append(rows, row{label, ui.Escape(text)}), cmp.Or(next, p.remedy(o))
 	}
@@ -225,7 +232,7 @@ func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle
 
 func (p *page) remedy(o engine.Obstacle) step {
 	switch name := string(o.Name); o.Reason {
-	case watch.ReasonSymlink, watch.ReasonHardLink:
+	case watch.ReasonSymlink, watch.ReasonHardLink, watch.ReasonImport:
 		return step{"to allow:", p.On(name, "approve", "--link")}
 	case watch.ReasonMissing:
 		return step{"to drop:", p.On(name, "forget")}

@@ -1,0 +1,124 @@
+package history
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"iter"
+	"strings"
+	"time"
+
+	"sidecar/chain/event"
+)
+
+// Caller is the agent's session whose hook a record came from.
+type Caller struct {
+	Host    string     `json:"agent"`
+	Session event.Text `json:"session,omitempty"`
+	Called  time.Time  `json:"called"` // with no daemon, the receipt comes later
+}
+
+// Context says that a block of text was handed to an agent. The text is stored like a version.
+type Context struct {
+	Caller
+	Budget    int            `json:"budget"` // in tokens, like Used and Parts
+	Used      int            `json:"used"`
+	Reachable int            `json:"reachableCount"` // files that had something to add
+	Parts     map[string]int `json:"parts"`
+	Ref       event.Ref      `json:"ref"`      // the block itself
+	Resident  []event.Ref    `json:"resident"` // the versions that it draws on
+}
+
+// ContextRef returns the reference to a block.
+func ContextRef(text []byte) event.Ref {
+	return event.Ref{Kind: "blob", ID: "context", Hash: event.Sum(text), Stored: true}
+}
+
+// Observation says that something which a rule requires was seen to succeed.
+type Observation struct {
+	Caller
+	Kind   string     `json:"kind"`
+	Value  event.Text `json:"value"`            // as the rule has it, never the command itself
+	Commit string     `json:"commit,omitempty"` // empty outside git
+	OK     bool       `json:"ok"`
+	Cost   struct {
+		Millis int64 `json:"ms"` // of a gate; otherwise not known, and zero
+	} `json:"cost"`
+}
+
+// Denial says that a hook stopped an action, or had the owner asked about it.
+type Denial struct {
+	Caller
+	Verdict string     `json:"verdict"`
+	Reason  event.Text `json:"reason"` // the rule or the guarded file, never the command
+}
+
+func (Context) kind() kind     { return kind{contextAssembled, "context"} }
+func (Observation) kind() kind { return kind{capabilityResulted, "proof"} }
+func (Denial) kind() kind      { return kind{event.PolicyGuardDenied, "tool"} }
+
+// applyContext files a block under each name that it draws on, so that purging any of them takes it.
+func (f *fold) applyContext(c Context, r Receipt) {
+	names := []event.Text{OwnRoot}
+	for _, ref := range c.Resident {
+		names = append(names, ref.ID)
+	}
+	for _, name := range names {
+		must(f.bucket(blocksBucket).Put(versionKey(string(name), r.Seq), packFile(File{Ref: c.Ref, Seq: r.Seq, At: r.At})))
+	}
+	f.revive(c.Ref.Hash)
+}
+
+// AllStored yields what [Snapshot.AllVersions] does, and then each context block as a version of every name that it draws on.
+func (s *Snapshot) AllStored() iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for _, bucket := range []string{versionsBucket, blocksBucket} {
+			for file := range s.everyVersion(bucket) {
+				if !yield(file) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Scope is where an observation counts: at a commit, in a session or, if neither is set, anywhere.
+type Scope struct{ Commit, Host, Session string }
+
+func (s Scope) key() string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{s.Commit, s.Host, s.Session}, "\x00")))
+	return string(sum[:16])
+}
+
+// Scopes returns those in which the observation counts.
+func (o Observation) Scopes() []Scope {
+	scopes := []Scope{{}}
+	if o.Commit != "" {
+		scopes = append(scopes, Scope{Commit: o.Commit})
+	}
+	if o.Session != "" {
+		scopes = append(scopes, Scope{Host: o.Host, Session: string(o.Session)})
+	}
+	return scopes
+}
+
+func (f *fold) applyObservation(o Observation) {
+	proof := sha256.Sum256([]byte(o.Kind + "\x00" + string(o.Value)))
+	for _, scope := range o.Scopes() {
+		putJSON(f.bucket(proofsBucket), scope.key()+string(proof[:16]), o)
+	}
+}
+
+// Observed returns the latest observation of each proof in a scope.
+func (s *Snapshot) Observed(scope Scope) (observations []Observation) {
+	for _, data := range seekPrefix(s.bucket(proofsBucket), scope.key(), "") {
+		var o Observation
+		must(json.Unmarshal(data, &o))
+		observations = append(observations, o)
+	}
+	return observations
+}
+
+const (
+	contextAssembled   event.Type = "context.assembled"
+	capabilityResulted event.Type = "capability.resulted"
+)

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"sidecar/chain/durable"
+	"sidecar/chain/event"
+)
+
+// Note is what a hook leaves for the writer, since it must never wait for the writer's lock.
+// One of its first four fields is set.
+type Note struct {
+	Observation *Observation `json:"observation,omitempty"`
+	Denial      *Denial      `json:"denial,omitempty"`
+	Project     event.Text   `json:"project,omitempty"` // in which an agent works
+	Context     *Context     `json:"context,omitempty"`
+	Block       []byte       `json:"block,omitempty"` // the text of Context
+}
+
+const maxSpool = 64 << 20
+
+func spoolPath(dir string) string { return filepath.Join(dir, "spool") }
+
+// lockSpool opens the spool and waits for its own lock, which is only ever held for one write.
+func lockSpool(open func() (*os.File, error)) (*os.File, error) {
+	for {
+		f, err := open()
+		if err != nil {
+			return nil, err
+		}
+		if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil && !errors.Is(err, unix.EINTR) {
+			return nil, errors.Join(err, f.Close())
+		} else if err == nil && durable.StillNamed(f) == nil {
+			return f, nil
+		}
+		_ = f.Close() // the writer took it meanwhile
+	}
+}
+
+// Spool makes notes durable in a state folder, for the next writer to commit.
+func Spool(dir string, notes []Note) error {
+	lines := []byte("\n") // which ends a line that a crash or a full disk tore
+	for _, note := range notes {
+		line, err := json.Marshal(note)
+		if err != nil {
+			return err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	f, err := lockSpool(func() (*os.File, error) { return durable.Create(spoolPath(dir), 0) })
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	end, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	} else if end > maxSpool {
+		return fmt.Errorf("%s is past 64 MiB, the limit; sidecar sync empties it", f.Name())
+	}
+	return durable.WriteAt(f, lines, end)
+}
+
+func parseNotes(spool []byte, wanted func(line []byte) bool) (notes []Note) {
+	for line := range bytes.Lines(spool) {
+		var note Note
+		if wanted(line) && json.Unmarshal(line, &note) == nil {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// SpooledObservations returns those that no writer has committed yet. Read them
+// before the index, and none is missed while a writer moves it from here to there.
+func SpooledObservations(dir string) (observations []Observation) {
+	spool, _ := os.ReadFile(spoolPath(dir))
+	for _, note := range parseNotes(spool, func(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"observation":{`)) }) {
+		observations = append(observations, *note.Observation)
+	}
+	return observations
+}
+
+// TakeSpool hands the spooled notes to commit, then wipes and removes the spool.
+// After a crash between the two, the notes are committed a second time.
+func (s *Store) TakeSpool(commit func([]Note) error) error {
+	f, err := lockSpool(func() (*os.File, error) { return os.OpenFile(spoolPath(s.dir), os.O_RDWR, 0) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	spool, err := io.ReadAll(f)
+	if err != nil {
+		return err
+	}
+	notes := parseNotes(spool, func([]byte) bool { return true })
+	if err := commit(notes); err != nil {
+		return err
+	}
+	if bytes.Contains(spool, []byte(`"block":`)) { // a purge must leave no copy of what a block quotes
+		_ = durable.WriteAt(f, make([]byte, len(spool)), 0)
+	}
+	return os.Remove(f.Name())
+}

@@ -1,0 +1,77 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/ui"
+	"sidecar/fs"
+	"sidecar/watch/reflection"
+)
+
+// rendered is what the mount shows besides versions. Its status checks only the
+// head of the log, since a mere listing of the mount renders it.
+func (d *daemon) rendered(ctx context.Context) fs.Rendered {
+	status := func() engine.StatusReport {
+		r, _ := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
+		return r
+	}
+	plain := report.Style{Invocation: d.Style.Invocation}
+	request := engine.ContextRequest{Budget: config.Budget(), Rooms: d.Config.RoomOptions()}
+	return fs.Rendered{
+		Documents: fs.Documents{
+			"status.txt":  func() ([]byte, error) { return []byte(plain.Status(status())), nil },
+			"status.json": func() ([]byte, error) { return ui.JSON(status()) },
+			"context.md": func() ([]byte, error) {
+				block, err := d.engine.Context(ctx, request)
+				return []byte(block.Text), err
+			},
+		},
+		Room:       (&rooms{engine: d.engine, request: request}).files,
+		Reflection: reflection.Dir(d.State),
+	}
+}
+
+// rooms renders the roots that are rooms, and remembers them until the record or the minute changes.
+type rooms struct {
+	engine  *engine.Engine
+	request engine.ContextRequest
+
+	mu       sync.Mutex
+	receipts int64
+	minute   time.Time
+	byRoot   map[string]map[string]string
+}
+
+func (r *rooms) files(root string) (map[string]string, error) {
+	end, err := history.Ask(&r.engine.Store.Reader, (*history.Snapshot).End)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if minute := time.Now().Truncate(time.Minute); end.Seq != r.receipts || !minute.Equal(r.minute) {
+		r.receipts, r.minute, r.byRoot = end.Seq, minute, map[string]map[string]string{}
+	}
+	files, known := r.byRoot[root]
+	if known {
+		return files, nil
+	}
+	if parsed := r.engine.RecordedRoom(root, r.request.Rooms); len(parsed.Sections) > 0 {
+		files = map[string]string{"context.md": parsed.Format(r.request.Budget)}
+		for _, section := range parsed.Sections {
+			name := section.Name + ".md"
+			if name == "context.md" {
+				name = "context.section.md"
+			}
+			files[name] = section.Text() + "\n"
+		}
+	}
+	r.byRoot[root] = files
+	return files, nil
+}

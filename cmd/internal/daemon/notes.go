@@ -1,0 +1,26 @@
+package daemon
+
+import "context"
+
+// TakeNotes implements [engine.Daemon].
+func (d *daemon) TakeNotes() <-chan struct{} {
+	taken := make(chan struct{})
+	select {
+	case d.notesLeft <- taken:
+	default: // so many wait already that this one's notes go with theirs
+	}
+	return taken
+}
+
+// takeNotes has the recorder commit what hooks leave, as they leave it.
+func (d *daemon) takeNotes(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case taken := <-d.notesLeft:
+			_ = d.engine.Recorder.TakeNotes(ctx) // a failure to record is reported by the recorder, and the notes stay
+			close(taken)
+		}
+	}
+}

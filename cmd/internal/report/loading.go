@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/ui"
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
+)
+
+// preview is the status before any run: what was found, and what is already amiss with it.
+func (p *page) preview(r engine.StatusReport) {
+	var found []row
+	for _, root := range r.Roots {
+		whose := root.Kind
+		if agent := host.AgentOf(root.Kind); agent != "" {
+			whose = host.Title(agent)
+		}
+		if whose != "" {
+			whose = " (" + whose + ")"
+		}
+		found = append(found, row{"found", ui.Escape(fmt.Sprintf("%s: %s in %s%s", root.Name, ui.Count(root.Files, "file"), root.Path, whose))})
+	}
+	p.section(ui.Good, found)
+	p.section(ui.Warning, labelled("problem", r.Problems))
+	if !p.terse {
+		p.obstacles(ui.Warning, "unchecked", r.Unchecked)
+		p.loading(r)
+	}
+	if len(found) == 0 {
+		p.invite("No agent's files were found. Name a folder, and sidecar keeps every version.", "DIR")
+	} else {
+		p.invite(fmt.Sprintf("A run keeps every version of these, and guards %s.", ui.Count(r.Pins.Count, "pin")))
+	}
+}
+
+func (p *page) invite(text string, runArgs ...string) {
+	p.section(ui.Plain, []row{{"", text}},
+		step{"to start:", p.Command(append([]string{"run"}, runArgs...)...)},
+		step{"to try it:", ui.Invocation{Program: p.Program}.Command("run", "--demo")})
+}
+
+// loading tells of what is intact and yet does not reach an agent.
+func (p *page) loading(r engine.StatusReport) {
+	var rows []row
+	for _, s := range r.SwitchedOff {
+		rows = append(rows, row{"off", ui.Escape(switchedOff(s))})
+	}
+	for _, u := range slices.Concat(r.Unloaded, r.NearLimit) {
+		label := "unloaded"
+		if u.FromLine == 0 {
+			label = "near limit"
+		}
+		rows = append(rows, row{label, ui.Escape(string(u.Name) + ": " + whyUnloaded(u))})
+	}
+	p.section(ui.Warning, rows)
+}
+
+func switchedOff(s discover.Switch) string {
+	where := "this shell's environment"
+	if s.File != "" {
+		where = s.File
+	}
+	return fmt.Sprintf("%s in %s switches %s's %s off", s.Setting, where, host.Title(s.Agent), s.Off)
+}
+
+func whyUnloaded(u engine.Unloaded) string {
+	agent := host.Title(u.Host)
+	switch u.Reason {
+	case host.Overridden:
+		return fmt.Sprintf("%s loads %s in its place", agent, u.By)
+	case host.Excluded:
+		return fmt.Sprintf("the setting %s hides it from %s", u.By, agent)
+	case host.Ignored:
+		return agent + " loads only .mdc files from its rules folder"
+	case host.Stranded:
+		return "stranded, since its project is gone or was moved"
+	}
+	number := func(n int) string { return humanize.Comma(int64(n)) }
+	use := fmt.Sprintf("%s of %s %s", number(u.Size), number(u.Limit), u.Unit)
+	if u.Shared {
+		use += " with the files before it"
+	}
+	if u.FromLine == 0 {
+		return fmt.Sprintf("%s, so %s has room for %s more", use, agent, number(u.Headroom))
+	}
+	fate := map[host.Loses]string{
+		host.TheEnd:     "%s does not load line %d on",
+		host.TheMiddle:  "%s may drop the middle, from line %d",
+		host.SomePart:   "%s loads only part of it; the limit falls in line %d",
+		host.NewWrites:  "%s refuses to add to it; the limit falls in line %d",
+		host.Everything: "%s skips it whole, from line %d",
+	}[u.Loses]
+	return fmt.Sprintf(fate+" (%s, %s over)", agent, u.FromLine, use, number(-u.Headroom))
+}

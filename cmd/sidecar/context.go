@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/briefing"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+	"sidecar/memory/host"
+)
+
+func (a *app) contextCommand() *cobra.Command {
+	var (
+		request engine.ContextRequest
+		roomDir string
+	)
+	command := &cobra.Command{
+		Use:   "context",
+		Short: "Print what an agent should know at its start",
+		Long: `Print the block for an agent's start: open alarms, then the lines that the agent's
+host cuts from its files, then room memory, weakest first. It is empty when there
+is nothing to say. With --host it counts as handed over, and gets a receipt.`,
+		Example: "  sidecar context\n  sidecar context --host claude --project .\n  sidecar context --room ~/rooms/venture --budget 1500",
+		Args:    cobra.NoArgs,
+	}
+	flags := command.Flags()
+	command.RunE = a.action(func(ctx context.Context, _ []string) (err error) {
+		switch {
+		case a.configErr != nil:
+			return a.configErr
+		case !flags.Changed("budget"):
+			request.Budget = config.Budget()
+		case request.Budget < 1:
+			return exit.Usagef("--budget is a number of tokens, from 1 up")
+		}
+		if flags.Changed("host") && !slices.Contains(host.Agents(), request.Host) {
+			return exit.Usagef("%q is not an agent that sidecar knows: %s", request.Host, strings.Join(host.Agents(), ", "))
+		}
+		request.Rooms, request.MaxBytes = a.session.Config.RoomOptions(), host.ContextLimit(request.Host)
+		var block engine.Assembled
+		if flags.Changed("room") {
+			block, err = roomBlock(roomDir, request)
+		} else {
+			block, err = a.block(ctx, request)
+		}
+		if err != nil {
+			return err
+		}
+		return printResult(a, block, func() string { return block.Text })
+	})
+	flags.StringVar(&request.Host, "host", "", "fit the block to the agent of this `NAME`")
+	flags.StringVar(&request.Project, "project", "", "leave out what belongs to other projects than `DIR`")
+	flags.StringVar(&roomDir, "room", "", "print only the room in `DIR`, which needs no record")
+	flags.IntVar(&request.Budget, "budget", 0, "take at most `N` tokens (default $SESSION_START_BUDGET_TOKENS, or 5000)")
+	command.MarkFlagsMutuallyExclusive("room", "project")
+	return command
+}
+
+func (a *app) block(ctx context.Context, request engine.ContextRequest) (block engine.Assembled, err error) {
+	if request.Project != "" {
+		if request.Project, err = config.Absolute(request.Project); err == nil {
+			request.Project, err = filepath.EvalSymlinks(request.Project)
+		}
+		if err != nil {
+			return block, exit.Usagef("--project: %v", err)
+		}
+	}
+	if block, err = engine.Context.In(ctx, &a.session, request); err != nil || request.Host == "" || block.Text == "" || !block.Recorded {
+		return block, err
+	}
+	note := block.Note(history.Caller{Host: request.Host, Called: time.Now().UTC()})
+	_, err = engine.Leave.In(ctx, &a.session, []history.Note{note})
+	return block, err
+}
+
+func roomBlock(dir string, request engine.ContextRequest) (engine.Assembled, error) {
+	path, err := config.Absolute(dir)
+	if err != nil || dir == "" {
+		return engine.Assembled{}, exit.Usagef("%q does not name a directory", dir)
+	}
+	parsed, passedOver, err := engine.ReadRoom(path, request.Rooms)
+	for _, why := range passedOver {
+		ui.Say("sidecar: counted as absent: %s", ui.Escape(why))
+	}
+	if err == nil && len(parsed.Sections) == 0 {
+		ui.Say("sidecar: no folder in %s holds a ROOM.md, so the room has no sections", ui.Escape(path))
+	}
+	block := briefing.Assemble(briefing.Material{Rooms: []briefing.Room{{Room: parsed}}}, request.Budget, request.MaxBytes)
+	return engine.NewAssembled(block, request.Budget), err
+}

@@ -1,0 +1,64 @@
+package fs
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+
+	"sidecar/chain/history"
+)
+
+// roomsFolder lists the roots that are rooms. Its names are fleeting, so that no commit has to render a room.
+type roomsFolder struct{}
+
+func (roomsFolder) list(v *view) (children []child, err error) {
+	roots, err := history.Ask(v.past, (*history.Snapshot).Watched)
+	for _, root := range roots {
+		if room, err := (roomsFolder{}).lookup(v, string(root.Name)); err == nil {
+			children = append(children, child{string(root.Name), room})
+		}
+	}
+	return children, err
+}
+
+func (roomsFolder) lookup(v *view, root string) (node, error) {
+	files, err := v.Room(root)
+	if err == nil && len(files) == 0 {
+		err = fs.ErrNotExist
+	}
+	room := folderNode(roomFolder{root})
+	room.fleeting = true
+	return room, err
+}
+
+// roomFolder is one room's rendered files.
+type roomFolder struct{ root string }
+
+func (f roomFolder) list(v *view) (children []child, err error) {
+	files, err := v.Room(f.root)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		children = append(children, child{name, node{fleeting: true}})
+	}
+	return children, err
+}
+
+func (f roomFolder) lookup(v *view, name string) (node, error) {
+	files, err := v.Room(f.root)
+	content, exists := files[name]
+	if err == nil && !exists {
+		err = fs.ErrNotExist
+	}
+	document := textNode(content)
+	document.fleeting = true
+	return document, err
+}
+
+// rooms has the kernel list the rooms anew.
+func (r *refresh) rooms() {
+	if top := r.known(nil, roomsDir); top != nil {
+		r.listing(top)
+		for _, room := range r.children(top) {
+			r.listing(room)
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package watch
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory"
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
+)
+
+// lookForRoots records where a root is, the first time that it exists. A pass that
+// is not about a few hints also takes in the agents' folders that have appeared.
+func (r *Recorder) lookForRoots(what plan) (found bool, err error) {
+	thorough := what.probe || what.rereadPins
+	if !thorough && !slices.ContainsFunc(r.layout.Load().roots, func(r *root) bool { return r.Dir == "" }) {
+		return false, nil
+	}
+	var reported bool
+	if thorough {
+		if reported, err = r.takeNotes(); err != nil {
+			return false, err
+		}
+	}
+	found, err = r.redraft(watcher, func(d *draft) error {
+		for i, root := range d.roots {
+			if root.Dir != "" || root.Forgotten {
+				continue
+			}
+			if point(&root, string(root.Path)); root.Dir != "" && checkWatchable(string(root.Path), d.reserved) == nil {
+				d.roots[i] = root
+			}
+		}
+		if thorough {
+			d.discover(r.wanted, what.rereadPins)
+		}
+		return nil
+	})
+	return found || reported, err
+}
+
+// discover adds the agents' folders that exist, and if asked what belongs to the known projects.
+func (d *draft) discover(wanted Wanted, aroundProjects bool) {
+	if !wanted.Discover {
+		return
+	}
+	if len(wanted.Given) == 0 {
+		for _, home := range discover.Homes() {
+			d.place(home, false)
+		}
+		d.discoverSessions()
+		if here := wanted.Here; here.Path != "" {
+			if root := d.projectAt(here.Path); root != nil && len(here.Patterns.Pin)+len(here.Patterns.Exclude) > 0 {
+				root.Given = here.Patterns
+			}
+			d.above(here.Path, false)
+		}
+	}
+	for _, root := range slices.Clone(d.roots) {
+		if project := string(root.Path); aroundProjects && root.Kind == discover.ProjectKind && !root.Forgotten {
+			d.place(discover.Project(project), false)
+			d.above(filepath.Dir(project), root.Scanned)
+			for _, moved := range discover.MemoryOf(project) {
+				d.place(moved, false)
+			}
+		}
+	}
+}
+
+func (d *draft) discoverSessions() {
+	dir := host.RimeSessions()
+	if _, err := os.Stat(dir); err == nil && CheckRoot(dir, d.reserved) == nil && d.at(dir) == nil {
+		d.watchOnly(Sessions(dir)).Discovered = true
+	}
+}
+
+// projectAt watches the project that a directory is in, unless that lies in an agent's home.
+func (d *draft) projectAt(dir string) *history.Root {
+	project, found := discover.ProjectAt(resolved(dir))
+	if !found || slices.ContainsFunc(d.roots, func(r history.Root) bool {
+		return host.AgentOf(r.Kind) != "" && r.Kind != host.MovedMemory && history.Within(project, r.RealPath(""))
+	}) {
+		return nil
+	}
+	return d.place(discover.Project(project), false)
+}
+
+// above watches the instructions that are inherited from dir upward. If they are
+// late, in that they appear above what was already watched, they wait for approval.
+func (d *draft) above(dir string, late bool) {
+	for _, place := range discover.Above(dir) {
+		if d.find(place.Path, func(r *history.Root) bool { return r.Kind != "" }) != nil || d.inProject(place.Path) {
+			continue
+		}
+		if known := len(d.roots); d.place(place, false) != nil && len(d.roots) > known {
+			d.roots[known].Scanned = late
+		}
+	}
+}
+
+func (d *draft) inProject(dir string) bool {
+	return slices.ContainsFunc(d.roots, func(r history.Root) bool {
+		return r.Kind == discover.ProjectKind && history.Within(resolved(dir), r.RealPath(""))
+	})
+}
+
+// place finds or makes the root for a place. Unless the owner named it, it makes
+// none for what is forgotten, is watched whole already, or may not be watched.
+func (d *draft) place(p discover.Place, named bool) *history.Root {
+	only := asTexts(p.Only)
+	root := d.find(p.Path, func(r *history.Root) bool { return r.Kind == p.Kind && (p.Kind != "" || slices.Equal(r.Only, only)) })
+	if root == nil {
+		if !named && !d.mayDiscover(p.Path) {
+			return nil
+		}
+		name := d.freeName(p.Path)
+		if p.Name != "" {
+			name = d.numbered(p.Name)
+		}
+		root = d.add(name, p.Path)
+		root.Kind, root.Only, root.Discovered = p.Kind, only, true
+		if p.Kind == discover.ProjectKind {
+			root.RuleDirs = d.ruleDirsOf(*root)
+		}
+		if dir := root.RealPath(""); host.AgentOf(p.Kind) != "" {
+			root.Homes = withHome(root.Homes, dir, p.Kind)
+		}
+	}
+	if root.Forgotten && !named {
+		return nil
+	}
+	root.Only, root.Loads = only, asTexts(p.Loads)
+	return root
+}
+
+func (d *draft) mayDiscover(path string) bool {
+	dir := resolved(path)
+	return CheckRoot(path, d.reserved) == nil && d.at(path) == nil && !slices.ContainsFunc(d.roots, func(r history.Root) bool {
+		return len(r.Only) == 0 && !r.Forgotten && history.Within(dir, r.RealPath(""))
+	})
+}
+
+// defineRuleDirs pins the further folders of operator rules, in whichever roots may hold them.
+func (d *draft) defineRuleDirs() {
+	for i, root := range d.roots {
+		if len(root.Only) == 0 || root.Kind == discover.ProjectKind {
+			d.roots[i].RuleDirs = d.ruleDirsOf(root)
+		}
+	}
+	for _, dir := range d.ruleDirs {
+		if known := len(d.roots); filepath.IsAbs(dir) && CheckRoot(dir, d.reserved) == nil {
+			if root := d.watchOnly(Source{Path: dir, Only: []event.Text{"*.md"}}); len(d.roots) > known {
+				root.RuleDirs, root.Discovered = []event.Text{""}, true
+				root.Scanned = root.Dir == "" // rules that appear later need approval
+			}
+		}
+	}
+}
+
+func (d *draft) ruleDirsOf(root history.Root) (globs []event.Text) {
+	for _, dir := range d.ruleDirs {
+		switch glob := event.Text(memory.Literal(dir)); {
+		case filepath.IsAbs(dir):
+		case len(root.Only) == 0: // it may hold many projects
+			globs = append(globs, "**/"+glob)
+		default:
+			globs = append(globs, glob)
+		}
+	}
+	return globs
+}
+
+func asTexts(plain []string) (list []event.Text) {
+	for _, text := range plain {
+		list = append(list, event.Text(text))
+	}
+	return list
+}
+
+// Preview returns the receipts with which a first run would define its roots. Reserved paths are in none.
+func Preview(wanted Wanted, settings Settings, reserved []string) (records []history.Record, err error) {
+	d := &draft{reserved: reserved, ruleDirs: settings.RuleDirs}
+	err = d.define(wanted)
+	for _, root := range d.roots {
+		records = append(records, history.RootChange{Actor: watcher, To: root})
+	}
+	return records, err
+}

@@ -1,0 +1,236 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory"
+	"sidecar/memory/host"
+)
+
+// Reasons for which what a pin imports is not watched.
+const (
+	ReasonImport       = "imports a file outside the roots"
+	ReasonSecretImport = "imports a credential file"
+)
+
+// followImports pins what the pins import, and what that imports in turn.
+func (r *Recorder) followImports(ctx context.Context) error {
+	for range host.DeepestImport + 1 {
+		var (
+			records []history.Record
+			fresh   []string
+		)
+		err := r.store.View(func(s *history.Snapshot) error {
+			f := &follower{Recorder: r, s: s, layout: r.layout.Load(), pins: r.recordedPins(s), depth: map[string]int{}, homes: host.MovedHomes()}
+			f.followAll()
+			records, fresh = f.records()
+			return nil
+		})
+		if err = cmp.Or(err, r.commitPolicy(records...)); err != nil || len(fresh) == 0 {
+			return err
+		}
+		if err := r.pass(ctx, plan{targets: fresh, narrow: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follower works out what is imported, from both the present and the approved versions of the pins.
+type follower struct {
+	*Recorder
+	s      *history.Snapshot
+	layout *layout
+	pins   []Pin
+	homes  host.Homes
+
+	depth      map[string]int // by name: the most imports that may still follow it
+	imported   []string
+	unfollowed []history.Import
+	parsed     map[event.Digest][]string
+	unsure     bool // some version could not be read
+}
+
+func (f *follower) followAll() {
+	f.parsed = map[event.Digest][]string{}
+	for _, r := range f.layout.roots {
+		maps.Copy(f.homes, r.Homes)
+	}
+	for _, p := range f.pins {
+		root, rel := f.layout.find(p.Name)
+		depth := root.files.Homes.ImportDepth(p.Path)
+		if memory.Globs(texts(root.Loads)).Covers(rel) {
+			depth = host.DeepestImport
+		}
+		f.follow(p.Name, depth)
+	}
+	f.importsOf = f.parsed // which forgets the versions that no longer matter
+}
+
+func (f *follower) follow(name string, depth int) {
+	p, isPin := findPin(f.pins, name)
+	if !isPin || depth <= f.depth[name] {
+		return
+	}
+	f.depth[name] = depth
+	versions := slices.Clone(p.Record.Versions)
+	if p.Now != nil {
+		versions = append(versions, *p.Now)
+	}
+	for _, version := range versions {
+		if version.Ref.ID = event.Text(name); version.IsLink() {
+			if hops, isSecondName := f.s.Follow(version.File, f.s.Current().File); isSecondName {
+				f.follow(hops[len(hops)-1].Name(), depth)
+			}
+			continue
+		}
+		for _, written := range f.importsIn(version) {
+			if target, ok := f.admit(p, cmp.Or(host.Expand(written), filepath.Join(filepath.Dir(p.Path), written))); ok {
+				f.imported = append(f.imported, target)
+				f.follow(target, depth-1)
+			}
+		}
+	}
+}
+
+func (f *follower) importsIn(version history.Approved) []string {
+	imports, known := f.importsOf[version.Ref.Hash]
+	if !known && version.Whole && version.Ref.Stored {
+		content, err := f.store.Content(version.Ref.Hash)
+		if imports = host.Imports(content); err != nil {
+			f.unsure = true
+			return nil
+		}
+		known = true
+	}
+	if known {
+		f.parsed[version.Ref.Hash] = imports
+	}
+	return imports
+}
+
+// resolvedFile returns the file that a path leads to, or the path.
+func resolvedFile(path string) string {
+	final, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(final, path)
+}
+
+// admit returns the name under which an import is watched, or else notes that it is not.
+func (f *follower) admit(by Pin, path string) (name string, ok bool) {
+	if slices.ContainsFunc(f.layout.reserved, func(dir string) bool { return history.Within(path, dir) }) {
+		return "", false
+	}
+	info, missing := os.Lstat(path)
+	isFile := missing == nil && !info.IsDir()
+	inPlace := filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+	secret := slices.ContainsFunc([]string{path, inPlace, resolvedFile(path)}, func(path string) bool { return memory.IsSecret(path, f.homes) })
+	if root, rel := f.holder(by, inPlace); root != nil && !secret {
+		// Other words after an @ are handles and package names. A missing import matters, since it may appear.
+		matters := isFile || missing != nil && strings.HasSuffix(rel, ".md") || slices.Contains(root.Imported, event.Text(rel))
+		return root.name(rel), matters
+	}
+	if isFile {
+		f.unfollowed = append(f.unfollowed, history.Import{By: event.Text(by.Name), Path: event.Text(path), Secret: secret})
+	}
+	return "", false
+}
+
+// holder returns the root that selects a real path already, or else the importer's own project or home.
+func (f *follower) holder(by Pin, realPath string) (*root, string) {
+	for _, r := range f.layout.roots {
+		if rel, inside := r.files.Rel(realPath); inside && rel != "" && r.files.Reaches(rel) && r.files.Selects(rel, false) {
+			return r, rel
+		}
+	}
+	own, _ := f.layout.find(by.Name)
+	whole := *own.files
+	whole.Only = nil
+	if rel, inside := whole.Rel(realPath); inside && rel != "" && own.Kind != "" && whole.Reaches(rel) {
+		return own, rel
+	}
+	return nil, ""
+}
+
+// records returns the receipts for what has changed, and the names to scan for what is newly imported.
+func (f *follower) records() (records []history.Record, fresh []string) {
+	d := f.newDraft(f.s)
+	var refusals []history.Record
+	for i, was := range d.roots {
+		if was.Forgotten {
+			continue
+		}
+		root := &d.roots[i]
+		root.Imported, root.Unfollowed = f.importedIn(was), nil
+		for _, rel := range root.Imported {
+			if top, _, _ := strings.Cut(string(rel), "/"); !slices.Contains(was.Imported, rel) {
+				fresh = append(fresh, history.Join(string(root.Name), top)) // its folders must be watched too
+			}
+		}
+		for _, rel := range was.Imported {
+			// Only the owner's approval of the importer can have brought this about.
+			p, isPin := findPin(f.pins, history.Join(string(root.Name), string(rel)))
+			if !slices.Contains(root.Imported, rel) && isPin && p.Was() != nil && p.Now != nil && len(p.Now.Blocks) == 0 &&
+				!f.layout.settings[p.Path] && !memoryRoot(*root).Pins(string(rel)) {
+				records = append(records, approval(watcher, history.ByNoImport, p, nil))
+			}
+		}
+		for _, refused := range f.unfollowed {
+			if !history.Within(string(refused.By), string(root.Name)) || slices.Contains(root.Unfollowed, refused) {
+				continue
+			}
+			if root.Unfollowed = append(root.Unfollowed, refused); !slices.Contains(was.Unfollowed, refused) {
+				refusals = append(refusals, history.LinkRefused{Name: refused.By, Reason: ImportReason(refused), Import: refused.Path})
+			}
+		}
+	}
+	return slices.Concat(records, d.records(f.s, watcher), refusals), fresh
+}
+
+func (f *follower) importedIn(root history.Root) (rels []event.Text) {
+	if f.unsure {
+		rels = slices.Clone(root.Imported)
+	}
+	for _, name := range f.imported {
+		if in, rel := history.Split(name); in == string(root.Name) {
+			rels = append(rels, event.Text(rel))
+		}
+	}
+	slices.Sort(rels)
+	return slices.Compact(rels)
+}
+
+// ImportReason says why an import is not followed.
+func ImportReason(refused history.Import) string {
+	if refused.Secret {
+		return ReasonSecretImport
+	}
+	return ReasonImport
+}
+
+// proposeImports offers to watch what some pins import from outside the roots.
+// The error is for a pin that was named and imports credentials, if nothing else is on offer.
+func (r *Recorder) proposeImports(wanted func(string) bool, asked nameSet) (proposals []Proposal, err error) {
+	for _, root := range r.layout.Load().roots {
+		for _, refused := range root.Unfollowed {
+			switch name := string(refused.By); {
+			case refused.Secret && asked[name]:
+				err = fmt.Errorf("%s imports %s, where credentials or transcripts are kept; sidecar never opens those", name, refused.Path)
+			case !refused.Secret && wanted(name):
+				proposals = append(proposals, Proposal{Name: name, Import: true, Place: string(refused.Path)})
+			}
+		}
+	}
+	if len(proposals) > 0 {
+		return proposals, nil
+	}
+	return nil, err
+}
