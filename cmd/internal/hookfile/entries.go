@@ -1,0 +1,98 @@
+package hookfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Entry is one of sidecar's hooks in a settings file. It leaves out layout and order,
+// so entries are equal exactly when the host would treat them alike.
+type Entry struct {
+	Host, Event string
+	Matcher     string // "" for every tool
+	Command     string
+	Options     string // the hook's other fields, such as its timeout
+	Disabled    bool   // by a switch elsewhere in the file
+}
+
+// Entries returns sidecar's hooks in any host's settings, sorted. A file that its host could not parse has none.
+func Entries(content []byte) (entries []Entry) {
+	d, err := parse(string(content), true)
+	if err != nil {
+		return nil
+	}
+	allOff, off := d.switches()
+	for _, h := range d.handlers() {
+		if len(d.comments) > 0 && !dialectOf(h.host).comments {
+			return nil
+		}
+		var options []string
+		for _, field := range h.items {
+			if field.key != "command" {
+				options = append(options, field.key+"="+field.value.Get("@ugly").Raw)
+			}
+		}
+		slices.Sort(options)
+		entries = append(entries, Entry{
+			Host: h.host, Event: h.event, Matcher: h.matcher, Command: h.text("command"),
+			Options: strings.Join(options, " "), Disabled: allOff || off[cmp.Or(h.text("name"), h.text("command"))],
+		})
+	}
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return slices.Compare([]string{a.Event, a.Matcher, a.Command, a.Options}, []string{b.Event, b.Matcher, b.Command, b.Options})
+	})
+	return entries
+}
+
+// Installed reports whether settings hold any of sidecar's hooks.
+func Installed(content []byte) bool { return len(Entries(content)) > 0 }
+
+// switches reads Claude Code's switch for all hooks, and Gemini's for all and for each by name.
+func (d *document) switches() (allOff bool, off map[string]bool) {
+	off = map[string]bool{}
+	if all := d.top().member("disableAllHooks"); all != nil {
+		allOff = all.value.Bool()
+	}
+	if config := d.top().member("hooksConfig"); config != nil {
+		allOff = allOff || config.value.Get("enabled").Type == gjson.False
+		for _, name := range config.value.Get("disabled").Array() {
+			off[name.Str] = true
+		}
+	}
+	return allOff, off
+}
+
+// handler is where one of sidecar's hooks stands.
+type handler struct {
+	*node
+	host, event, matcher string
+}
+
+// handlers returns sidecar's hooks in the order of the file.
+func (d *document) handlers() (found []handler) {
+	events := d.top().member("hooks").children()
+	read := map[string]*node{}
+	for _, event := range events {
+		read[event.key] = event
+	}
+	for _, event := range events {
+		if event.key == "" || read[event.key] != event || !event.value.IsArray() {
+			continue
+		}
+		for _, group := range event.items {
+			list, matcher := group.member("hooks"), group.text("matcher")
+			if matcher == "*" {
+				matcher = ""
+			}
+			for _, item := range list.children() {
+				if host := hostOf(item.text("command")); host != "" && list.value.IsArray() {
+					found = append(found, handler{item, host, event.key, matcher})
+				}
+			}
+		}
+	}
+	return found
+}
