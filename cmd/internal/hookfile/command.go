@@ -17,7 +17,7 @@ func Command(program, host string, flags ...string) (string, error) {
 		if ui.Escape(word) != word {
 			return "", fmt.Errorf("%q cannot go into a hook's command: it has an unprintable character", word)
 		}
-		// Hosts expand $NAME in their settings whatever the quotes, so a $ is parted from what follows.
+		// A host may expand $NAME in its settings whatever the quotes, so a $ is parted from what follows.
 		words[i] = strings.ReplaceAll(ui.Quote(word), "$", "$''")
 	}
 	return "test -x " + words[0] + " && " + strings.Join(words, " ") + " || true", nil

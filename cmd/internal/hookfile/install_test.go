@@ -152,7 +152,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"{\n\"a\":1,\n}": "line 3 is not valid JSON", "{": "line 1", "[]": "not a JSON object", "{}/*": "not valid JSON",
 		"{\n// c\n}": "line 2 has a comment", "\xff\xfe{\x00}\x00": "UTF-16",
 		`{"hooks":[]}`: `"hooks" on line 1 is not an object`, `{"hooks":{"Stop":null}}`: `"Stop" on line 1 is not a list`,
-		strings.Repeat("[", 1<<20): "not valid JSON", strings.Repeat(" ", maxSize+1): "4 MiB",
+		strings.Repeat("[", 1<<20): "not valid JSON", strings.Repeat(" ", maxSize+1): "1 MiB",
 		`{"hooks":{"Stop":[` + strings.Repeat(`{"hooks":[{"command":"sidecar hook claude"}]},`, 101) + `{}]}}`: "more than 100",
 	} {
 		_, err := Install("claude", []byte(text), command(t, "claude"))

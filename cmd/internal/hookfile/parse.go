@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxSize = 4 << 20
+	maxSize = 1 << 20
 	bom     = "\ufeff"
 	blanks  = " \t\r\n"
 )
