@@ -50,7 +50,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand(), a.reflectCommand())
 	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
 	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
-	group("Agents:", a.contextCommand())
+	group("Agents:", a.hooksCommand(), a.contextCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	root.AddCommand(a.versionCommand())
 	return root
