@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"os"
@@ -9,9 +10,10 @@ import (
 )
 
 // Extend appends to a file directly in the root, durably, making it if need be.
-// Calls on one root take turns, across processes. It gives prepare the file's
-// last few kilobytes, and writes the addition after as many of those as it keeps.
-func (r *Root) Extend(name string, prepare func(tail []byte) (keep int, addition string, err error)) error {
+// Calls on one root take turns, across processes. It gives prepare the lines
+// that start in the file's last few kilobytes, cuts as many bytes off the end as
+// prepare says, and writes the addition.
+func (r *Root) Extend(name string, prepare func(tail []byte) (cut int, addition string, err error)) error {
 	dir, err := r.OpenDir("")
 	if err != nil {
 		return err
@@ -20,11 +22,11 @@ func (r *Root) Extend(name string, prepare func(tail []byte) (keep int, addition
 	if _, err := uninterrupted(func() (int, error) { return 0, unix.Flock(dir.fd, unix.LOCK_EX) }); err != nil {
 		return refusal("lock", name, err)
 	}
-	tail, start, err := r.tail(name)
+	tail, size, err := r.tail(name)
 	if err != nil {
 		return refusal("read", name, err)
 	}
-	keep, addition, err := prepare(tail)
+	cut, addition, err := prepare(tail)
 	if err != nil {
 		return refusal("append to", name, err)
 	}
@@ -38,16 +40,16 @@ func (r *Root) Extend(name string, prepare func(tail []byte) (keep int, addition
 	}
 	file := os.NewFile(uintptr(fd), name)
 	defer file.Close()
-	if keep < len(tail) {
-		err = file.Truncate(start + int64(keep))
+	if size -= int64(cut); cut > 0 {
+		err = file.Truncate(size)
 	}
 	if err == nil {
-		_, err = file.WriteAt([]byte(addition), start+int64(keep))
+		_, err = file.WriteAt([]byte(addition), size)
 	}
 	return cmp.Or(err, file.Sync())
 }
 
-func (r *Root) tail(name string) (tail []byte, start int64, err error) {
+func (r *Root) tail(name string) (tail []byte, size int64, err error) {
 	const tailSize = 4 << 10
 	fd, info, err := r.openRegular(name)
 	if errors.Is(err, unix.ENOENT) {
@@ -57,8 +59,10 @@ func (r *Root) tail(name string) (tail []byte, start int64, err error) {
 	}
 	file := os.NewFile(uintptr(fd), name)
 	defer file.Close()
-	start = max(0, info.Size-tailSize)
+	start := max(0, info.Size-tailSize)
 	tail = make([]byte, info.Size-start)
-	_, err = file.ReadAt(tail, start)
-	return tail, start, err
+	if _, err = file.ReadAt(tail, start); start > 0 {
+		_, tail, _ = bytes.Cut(tail, []byte("\n"))
+	}
+	return tail, info.Size, err
 }

@@ -127,7 +127,7 @@ func (index Index) Check(i int, center, sum []byte) (checked bool, err error) {
 	if index.Own {
 		return true, index.checkOwn(i, rows)
 	}
-	if claimed := strings.Fields(strings.TrimPrefix(string(sum), "\ufeff")); sum != nil && (len(claimed) == 0 || !sameDigest(claimed[0], leaf)) {
+	if sum != nil && !sumAgrees(sum, level.Name, leaf) {
 		return false, fmt.Errorf("failed commitment: %s does not have the digest in %s", level.Name, level.Name+SumSuffix)
 	}
 	hasFooter, err := checkFooter(level.Name, center, rows)
@@ -168,8 +168,15 @@ func sameDigest(claimed, actual string) bool {
 // NewLevel returns the files for a level in our schema. Prev is the last center's leaf, or [Genesis].
 func NewLevel(level int, prev, responseDigest string, responseBytes int64) (name, center, indexRow string) {
 	number := strconv.Itoa(level)
-	name = fmt.Sprintf("%08d%s", level, CenterSuffix)
 	center = Format("CENTER", "schema", Schema, "level", number, "response_sha256", responseDigest,
 		"response_bytes", strconv.FormatInt(responseBytes, 10), "prev", prev, "center_membership", Membership, "center_traversal", Traversal)
-	return name, center, Format("IDX", "schema", Schema, "level", number, "center", name, "sha256", Hash(center))
+	return CenterName(level), center, IndexRow(level, Hash(center))
+}
+
+// CenterName returns the name of a level's center in our schema.
+func CenterName(level int) string { return fmt.Sprintf("%08d%s", level, CenterSuffix) }
+
+// IndexRow returns the row that commits a level in our schema.
+func IndexRow(level int, leaf string) string {
+	return Format("IDX", "schema", Schema, "level", strconv.Itoa(level), "center", CenterName(level), "sha256", leaf)
 }

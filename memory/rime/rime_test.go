@@ -60,6 +60,25 @@ func TestEachForeignCheckPassesAndFails(t *testing.T) {
 	require.False(t, checked)
 }
 
+func TestASumFileReadsAsSha256sumReadsIt(t *testing.T) {
+	right, wrong := Hash("right"), Hash("wrong")
+	for sum, agrees := range map[string]bool{
+		"RIGHT": true,
+		"\ufeff# made by a hook\r\n\r\nRIGHT *c\r\n": true,
+		"#WRONG  c\nRIGHT  ./c\n":                    true,
+		"WRONG  other\nRIGHT  c\n":                   true,
+		"SHA256 (c) = RIGHT\n":                       true,
+		`\RIGHT  a\\b/c`:                             true,
+		"# RIGHT  c\n":                               false,
+		"# a comment\nWRONG  c\n":                    false,
+		"RIGHT  other\nWRONG  c\n":                   false,
+		"RIGHT  c\nWRONG  c\n":                       false,
+		"":                                           false,
+	} {
+		require.Equal(t, agrees, sumAgrees([]byte(strings.NewReplacer("RIGHT", right, "WRONG", wrong).Replace(sum)), "c", right), "%q", sum)
+	}
+}
+
 func TestOwnCentersMustChain(t *testing.T) {
 	_, first, firstRow := NewLevel(1, Genesis, Hash("a"), 1)
 	for prev, chained := range map[string]bool{Hash(first): true, Hash("other"): false} {

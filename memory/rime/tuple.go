@@ -28,6 +28,9 @@ const (
 // Genesis stands where the first of a chain would name the one before.
 const Genesis = "GENESIS"
 
+// ErrNoRow is [Parse]'s error for text that is blank, or all comments or prose.
+var ErrNoRow = errors.New("it has no tuple row")
+
 // Row is one line of tuple text: TAG|key=value|key=value.
 type Row struct {
 	Tag    string
@@ -86,7 +89,7 @@ func Parse(text []byte) (rows []Row, err error) {
 		offset += len(line)
 	}
 	if len(rows) == 0 {
-		return nil, errors.New("it has no tuple row")
+		return nil, ErrNoRow
 	}
 	return rows, nil
 }
