@@ -87,15 +87,14 @@ func Prepare(dir string) error {
 	return nil
 }
 
-// Mount serves a history at dir, to this process's user alone. It shows the real
-// folder of the sessions' own files as reflection/.
+// Mount serves a history at dir, to this process's user alone.
 func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error) {
 	if err := Prepare(dir); err != nil {
 		return nil, err
 	}
 	k := &kernel{
 		RawFileSystem: fuse.NewDefaultRawFileSystem(),
-		view:          &view{past: past, Rendered: rendered, reflection: rendered.Reflection},
+		view:          &view{past: past, Rendered: rendered},
 		inodes:        newInodes(),
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 		seed:          maphash.MakeSeed(),

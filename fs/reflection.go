@@ -1,54 +1,70 @@
 package fs
 
 import (
-	"errors"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
+	"strings"
+
+	"sidecar/chain/history"
 )
 
-// reflectionFolder is a folder of reflection/, which shows the files that the
-// recorder writes after each receipt. One that is still being written is left out.
-type reflectionFolder struct{ path string }
-
-func (f reflectionFolder) child(entry fs.DirEntry) (child, bool) {
-	c := child{entry.Name(), node{fleeting: true}}
-	if entry.IsDir() {
-		c.node = folderNode(reflectionFolder{path.Join(f.path, c.name)})
-	}
-	return c, entry.IsDir() || entry.Type().IsRegular() && path.Ext(c.name) != ".next"
+// Reflections renders a session's own files from its receipts, by their paths in its folder.
+type Reflections interface {
+	// Names lists a folder, with a slash after the name of each folder in it.
+	Names(session history.Session, dir string) []string
+	// Text returns a file's content, or "" if there is no such file.
+	Text(s *history.Snapshot, session history.Session, file string) string
 }
 
-func (f reflectionFolder) list(v *view) (children []child, err error) {
-	entries, err := os.ReadDir(filepath.Join(v.reflection, f.path))
-	for _, entry := range entries {
-		if c, shown := f.child(entry); shown {
-			children = append(children, c)
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+// sessionsFolder is reflection/.
+type sessionsFolder struct{}
+
+func (f sessionsFolder) lookup(v *view, name string) (node, error) { return findChild(f, v, name) }
+
+func (sessionsFolder) list(v *view) (children []child, err error) {
+	sessions, err := history.Ask(v.past, (*history.Snapshot).Sessions)
+	for _, s := range sessions {
+		children = append(children, child{string(s.Name), folderNode(reflectionFolder{session: string(s.Name)})})
 	}
 	return children, err
 }
 
+// reflectionFolder is a session's folder, or one in it.
+type reflectionFolder struct{ session, dir string }
+
+func (f reflectionFolder) list(v *view) ([]child, error) {
+	return history.Ask(v.past, func(s *history.Snapshot) (children []child) {
+		session, found := s.Session(f.session)
+		if !found {
+			return nil
+		}
+		for _, name := range v.Reflections.Names(session, f.dir) {
+			c := child{name, node{fleeting: true}}
+			if dir, isDir := strings.CutSuffix(name, "/"); isDir {
+				c = child{dir, folderNode(reflectionFolder{f.session, dir})}
+			}
+			children = append(children, c)
+		}
+		return children
+	})
+}
+
 func (f reflectionFolder) lookup(v *view, name string) (node, error) {
-	realPath := filepath.Join(v.reflection, f.path, name)
-	info, err := os.Lstat(realPath)
-	if err != nil {
-		return node{}, fs.ErrNotExist
+	content, err := history.Ask(v.past, func(s *history.Snapshot) string {
+		session, _ := s.Session(f.session)
+		return v.Reflections.Text(s, session, path.Join(f.dir, name))
+	})
+	switch {
+	case err != nil:
+		return node{}, err
+	case content != "":
+		n := textNode(content)
+		n.fleeting = true
+		return n, nil
+	case f.dir == "": // only this one has folders
+		return findChild(f, v, name)
 	}
-	c, shown := f.child(fs.FileInfoToDirEntry(info))
-	if !shown {
-		return node{}, fs.ErrNotExist
-	} else if info.IsDir() {
-		return c.node, nil
-	}
-	content, err := os.ReadFile(realPath)
-	n := textNode(string(content))
-	n.fleeting = true
-	return n, err
+	return node{}, fs.ErrNotExist
 }
 
 // Reflected makes a change to the files of reflection/ visible.

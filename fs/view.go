@@ -24,15 +24,14 @@ type Documents map[string]func() ([]byte, error)
 type Rendered struct {
 	Documents Documents
 	// Room returns the files of a root that is a room, by name, and none for another root.
-	Room       func(root string) (map[string]string, error)
-	Reflection string // the real folder that reflection/ shows
+	Room        func(root string) (map[string]string, error)
+	Reflections Reflections
 }
 
 // view is what the nodes read from.
 type view struct {
 	past *history.Reader
 	Rendered
-	reflection string // the real folder that reflection/ shows
 
 	mu     sync.Mutex
 	recent []decoded // the long versions read last, since the kernel asks for them in pieces
@@ -64,7 +63,7 @@ func (top) list(v *view) ([]child, error) {
 		{pinnedDir, folderNode(treeFolder{tree: approvedTree{}})},
 		{historyDir, folderNode(versionsFolder{})},
 		{atDir, folderNode(points{})},
-		{reflectionDir, folderNode(reflectionFolder{})},
+		{reflectionDir, folderNode(sessionsFolder{})},
 		{roomsDir, folderNode(roomsFolder{})},
 		{receiptsDir, folderNode(receipts{})},
 	}

@@ -3,10 +3,11 @@ package watch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"sidecar/chain"
@@ -33,11 +34,14 @@ type Monitor struct {
 	Source string // the session's folder, absolute
 	Run    *reflection.Run
 	Poll   time.Duration
+
+	// Started is told the session's name before the first cycle.
+	Started func(session event.Text)
 }
 
 // Monitor cycles at each poll and when the index changes, until the run is
 // complete, is held, or ctx ends. It reads and records nothing outside the window.
-func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) (result history.Session, err error) {
+func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) (result Session, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s, err := r.adoptSession(m.Source, actor)
@@ -45,6 +49,7 @@ func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) 
 		return result, err
 	}
 	s.run = m.Run
+	m.Started(s.name)
 	root, dir := r.layout.Load().locate(s.source)
 	how := cycling{wait: true, always: true, before: func(seen reflection.Observation) error {
 		targets := []string{root.name(history.Join(dir, rime.IndexName))}
@@ -55,10 +60,11 @@ func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) 
 	}}
 	for {
 		before, cycles := indexStamp(s.source), m.Run.Cycles
+		s.recheckIfStale()
 		if err := r.level(ctx, s, how); err != nil && ctx.Err() == nil {
 			return result, err
 		}
-		if result, err = r.recordedSession(s); err != nil || result.Now.Run.State == history.Held {
+		if result, err = r.surveySession(s); err != nil || result.Now.Run.State == history.Held {
 			return result, err
 		}
 		if cycles == 0 && m.Run.Cycles == 0 && ctx.Err() == nil {
@@ -78,10 +84,11 @@ func (r *Recorder) Monitor(ctx context.Context, m Monitor, actor history.Actor) 
 		} else if !complete {
 			last = m.Run.State(reflection.Stopped)
 		}
+		s.checked = time.Time{} // no run ends well on a damaged chain
 		if err := r.transition(s, last); err != nil {
 			return result, err
 		}
-		return r.recordedSession(s)
+		return r.surveySession(s)
 	}
 }
 
@@ -129,22 +136,25 @@ func (r *Recorder) adoptSession(source string, actor history.Actor) (*session, e
 }
 
 // ResetSession sets a held session's files aside and starts its chain again. It
-// returns the folder of evidence, and the session as it then is.
-func (r *Recorder) ResetSession(ctx context.Context, name string, actor history.Actor) (evidence string, now history.Session, err error) {
+// returns the folder of evidence, and the session as it then is, with no name if its index is gone.
+func (r *Recorder) ResetSession(ctx context.Context, name string, actor history.Actor) (evidence string, now Session, err error) {
 	err = r.exclusively(ctx, func() error {
-		var s *session
+		var (
+			s     *session
+			names []string
+		)
 		if err := r.store.View(r.findSessions); err != nil {
 			return err
 		}
 		for _, known := range r.sessions {
-			if string(known.name) == name {
+			if names = append(names, string(known.name)); string(known.name) == name {
 				s = known
 			}
 		}
 		if s == nil {
-			return fmt.Errorf("no session is named %s; status lists them", name)
+			return fmt.Errorf("no session is named %s; there are: %s", name, cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none"))
 		}
-		s.run, s.checked = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), false
+		s.run, s.checked = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), time.Time{}
 		if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
 			return err
 		}
@@ -160,45 +170,18 @@ func (r *Recorder) ResetSession(ctx context.Context, name string, actor history.
 		if err := r.commit(history.SessionReset{Actor: actor, Session: s.name, From: held.Now.Run.Reason, To: event.Text(inState)}); err != nil {
 			return err
 		}
-		if s.suspicion = ""; indexStamp(s.source) == (stamp{}) {
-			delete(r.sessions, s.source) // it is gone for good
-		} else if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
-			return err
-		}
 		if r.options.Reflected != nil {
 			r.options.Reflected()
 		}
-		now, err = r.recordedSession(s)
+		if s.suspicion = ""; indexStamp(s.source) == (stamp{}) {
+			delete(r.sessions, s.source) // it is gone for good
+			return nil
+		}
+		if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
+			return err
+		}
+		now, err = r.surveySession(s)
 		return err
 	})
 	return evidence, now, err
-}
-
-// sessions returns the watched sessions. One is shown as held if the next look would hold it.
-func (j judge) sessions(memo *rootMemo, full bool) (sessions []history.Session) {
-	changed := nameSet{}
-	for _, change := range j.pending {
-		changed[parentOf(j.s.RealPath(change.Name()))] = true
-	}
-	for _, s := range j.s.Sessions() {
-		if root, _ := j.layout.locate(string(s.Source)); root == nil {
-			continue
-		}
-		var fault *reflection.Fault
-		err := reflection.FolderOf(j.past.Dir(), s.Name).Check(s, full)
-		if err == nil && changed[string(s.Source)] {
-			// Only what was already reflected can be judged without waiting for writes to settle.
-			if _, err = j.layout.observe(memo, string(s.Source), s.Now, true); errors.As(err, &fault) && !fault.Sure && !fault.Old {
-				err = nil
-			}
-		}
-		if errors.As(err, &fault) && s.Now.Run.State != history.Held {
-			// A writer that has moved on since the snapshot explains any difference.
-			if head, err := chain.VerifyHead(j.past.Dir()); err == nil && head.Head.Size == j.s.End().Seq {
-				s.Now.Run.State, s.Now.Run.Reason = history.Held, event.Text(fault.Reason)
-			}
-		}
-		sessions = append(sessions, s)
-	}
-	return sessions
 }

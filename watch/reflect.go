@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,16 @@ type session struct {
 	run    *reflection.Run
 	due    bool // something may have happened to it
 
-	checked   bool   // its own files have had a full check
-	suspicion string // a fault that may be a write in progress
+	checked   time.Time // when its own files last had a full check; zero asks for one
+	suspicion string    // a fault that may be a write in progress
 	suspected time.Time
+}
+
+// recheckIfStale has the next look read every cycle, if none has lately. A cycle by itself reads only the last.
+func (s *session) recheckIfStale() {
+	if time.Since(s.checked) >= statEvery {
+		s.checked = time.Time{}
+	}
 }
 
 // sessionAt returns the session in a real folder, naming it if it is new.
@@ -90,10 +98,16 @@ func (p *pass) reflect(ctx context.Context) error {
 			s.run = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false)
 		}
 		if last, complete := s.run.Complete(); complete { // runs follow back to back
+			s.checked = time.Time{}
 			if err := p.transition(s, last); err != nil {
 				return err
 			}
 			s.run, s.due = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), true
+		}
+		if isSync := p.rereadPins && !p.patient; isSync {
+			s.checked = time.Time{}
+		} else if p.rereadPins {
+			s.recheckIfStale()
 		}
 		if s.due || p.rereadPins || p.changedDirs[source] {
 			if err := p.level(ctx, s, cycling{catchUp: true, wait: !p.patient && !p.last, announce: p.watches != nil}); err != nil {
@@ -180,6 +194,11 @@ func (r *Recorder) cycle(s *session, how cycling) (seen reflection.Observation, 
 			return seen, err
 		}
 	}
+	if last.Number == 0 {
+		if err := reflection.FolderOf(r.store.Dir(), s.name).Prepare(); err != nil {
+			return seen, r.fail(fmt.Errorf("cannot write the reflection: %w", err))
+		}
+	}
 	next := seen.Cycle
 	next.Number, next.Prev, next.At = last.Number+1, reflection.CycleDigest(s.name, last), time.Now().UTC().Truncate(time.Second)
 	s.run.Cycles++
@@ -195,8 +214,8 @@ func (r *Recorder) openSession(s *session) (recorded history.Session, usable boo
 		return recorded, false, err
 	}
 	folder := reflection.FolderOf(r.store.Dir(), s.name)
-	if err = folder.Check(recorded, !s.checked); err == nil {
-		s.checked, err = true, folder.Write(recorded)
+	if err = folder.Check(recorded, s.checked.IsZero()); err == nil {
+		s.checked, err = cmp.Or(s.checked, time.Now()), folder.Write(recorded)
 	}
 	var fault *reflection.Fault
 	switch held := recorded.Now.Run.State == history.Held; {

@@ -25,7 +25,7 @@ type Survey struct {
 	Fingerprint string // empty unless every pin could be seen
 
 	Losses   []history.Loss // the open incidents; one that is not recorded yet has the id 0
-	Sessions []history.Session
+	Sessions []Session
 	Notices  []string
 	Loading  Loading
 

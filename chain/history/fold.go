@@ -88,8 +88,7 @@ func (f *fold) apply(r Receipt) {
 	case SweepOpened, SweepClosed:
 		f.applySweep(r)
 	case Reflected:
-		session, _ := f.Session(string(record.Session))
-		putJSON(f.bucket(sessionsBucket), string(record.Session), session.After(record))
+		f.applyReflected(record)
 	case SessionReset:
 		must(f.bucket(sessionsBucket).Delete([]byte(record.Session)))
 	case Context:

@@ -14,7 +14,7 @@ import (
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 4
+const indexVersion = 5
 
 // The buckets of the index: key, then value.
 const (
@@ -44,6 +44,7 @@ const (
 	triesBucket     = "tries"     // name: AutoRestores
 	sweepsBucket    = "sweeps"    // id: Sweep
 	sessionsBucket  = "sessions"  // name: Session
+	cyclesBucket    = "cycles"    // session, NUL, number: Cycle
 	blocksBucket    = "blocks"    // name that a context block draws on, NUL, seq: the block as a File
 	proofsBucket    = "proofs"    // hashes of a scope and of a proof: the latest Observation
 )
@@ -52,7 +53,7 @@ var buckets = []string{
 	metaBucket, rootsBucket, scannedBucket, filesBucket, unstoredBucket, countsBucket, versionsBucket, timesBucket,
 	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket, spansBucket, shreddedBucket,
 	doomedBucket, burstsBucket, touchedBucket, departedBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
-	sessionsBucket, blocksBucket, proofsBucket,
+	sessionsBucket, cyclesBucket, blocksBucket, proofsBucket,
 }
 
 var errIndexDamaged = errors.New("the index is damaged")

@@ -93,6 +93,22 @@ func (s Session) After(r Reflected) Session {
 	return s
 }
 
+func (f *fold) applyReflected(r Reflected) {
+	session, _ := f.Session(string(r.Session))
+	putJSON(f.bucket(sessionsBucket), string(r.Session), session.After(r))
+	if r.Cycle != nil {
+		putJSON(f.bucket(cyclesBucket), string(versionKey(string(r.Session), int64(r.Cycle.Number))), r.Cycle)
+	}
+}
+
+// Cycle returns one of the cycles of a session's present chain.
+func (s *Snapshot) Cycle(session Session, number int) (Cycle, bool) {
+	if number < 1 || number > session.Now.Cycle.Number { // any later one is of a chain that was set aside
+		return Cycle{}, false
+	}
+	return getJSON[Cycle](s.bucket(cyclesBucket), string(versionKey(string(session.Name), int64(number))))
+}
+
 // Session returns the session that has a name.
 func (s *Snapshot) Session(name string) (Session, bool) {
 	return getJSON[Session](s.bucket(sessionsBucket), name)

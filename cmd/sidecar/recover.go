@@ -10,6 +10,7 @@ import (
 	"sidecar/chain"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
 )
 
@@ -27,7 +28,12 @@ pin then waits for your approval. Stop sidecar first.
 
 With --session, do so for one session's reflection alone. sidecar may be running.`,
 		Example: "  sidecar recover\n  sidecar recover --session session-a1",
-		Args:    cobra.NoArgs,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("recover takes no argument; for one session, use --session %s", ui.Quote(args[0]))
+			}
+			return atMostOneOf(command, "session", "checkpoint")
+		},
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			checkpoint, err := readCheckpoint(checkpointFile)
 			if err != nil {
@@ -43,9 +49,8 @@ With --session, do so for one session's reflection alone. sidecar may be running
 		}),
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	command.Flags().StringVar(&checkpointFile, "checkpoint", "", "count it as damage if the checkpoint saved in `FILE` is not a prefix")
-	command.Flags().StringVar(&session, "session", "", "set aside only the reflection of the held session `NAME`")
-	command.MarkFlagsMutuallyExclusive("session", "checkpoint")
+	command.Flags().Var(nameFlag{&checkpointFile}, "checkpoint", "count it as damage if the checkpoint saved in `FILE` is not a prefix")
+	command.Flags().Var(nameFlag{&session}, "session", "set aside only the reflection of the held session `NAME`")
 	return command
 }
 
@@ -89,9 +94,14 @@ func (a *app) recoverSession(ctx context.Context, name string, yes bool) error {
 	if err != nil {
 		return err
 	}
-	err = printResult(a, result, func() string { return "The old reflection is in " + ui.Escape(result.Evidence) + ".\n" })
-	if now := result.Session; err == nil && now != nil && now.IsHeld() {
-		return fmt.Errorf("the new chain is held too, since the source is still at fault: %s", now.Reason)
+	err = printResult(a, result, func() string { return a.style().SessionReset(result) })
+	now := result.Session
+	if err != nil || now == nil || !now.IsHeld() {
+		return err
 	}
-	return err
+	held := &exit.Error{Code: exit.Attention, Message: "the new chain is held too; mend the source, and recover again: " + string(now.Reason)}
+	if now.Restore != "" {
+		held.Next = []string{"restore", string(now.Restore)}
+	}
+	return held
 }

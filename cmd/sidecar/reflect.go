@@ -5,24 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/daemon"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
-	"sidecar/memory/host"
+	"sidecar/cmd/internal/ui"
 	"sidecar/memory/rime"
 	"sidecar/watch"
 	"sidecar/watch/reflection"
@@ -41,41 +42,6 @@ func (a *app) reflectCommand() *cobra.Command {
 	return command
 }
 
-// sessionFlags select a session.
-type sessionFlags struct{ id, dir string }
-
-func (f *sessionFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.id, "session-id", "", "the session in the default folder whose own folder has this `NAME`")
-	command.Flags().StringVar(&f.dir, "source-dir", "", "the session in `DIR`")
-	command.MarkFlagsMutuallyExclusive("session-id", "source-dir")
-}
-
-// source returns the selected session's folder.
-func (f sessionFlags) source() (string, error) {
-	if f.dir != "" {
-		return config.Absolute(f.dir)
-	}
-	folder := host.RimeSessions()
-	entries, _ := os.ReadDir(folder)
-	var names []string
-	for _, entry := range entries {
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), rime.SessionPrefix) {
-			names = append(names, entry.Name())
-		}
-	}
-	switch found := cmp.Or(strings.Join(names, ", "), "none"); {
-	case f.id != "" && !slices.Contains(names, f.id):
-		return "", exit.Usagef("no session's folder in %s is named %s; there are: %s", folder, f.id, found)
-	case f.id != "":
-		return filepath.Join(folder, f.id), nil
-	case len(names) == 0:
-		return "", exit.Usagef("there is no session in %s; name one with --source-dir", folder)
-	case len(names) > 1:
-		return "", exit.Usagef("there are several sessions in %s; choose one with --session-id: %s", folder, found)
-	}
-	return filepath.Join(folder, names[0]), nil
-}
-
 func (a *app) printReflection(r engine.Reflection) error {
 	if err := printResult(a, r, func() string { return a.style().Reflection(r) }); err != nil || !r.IsHeld() {
 		return err
@@ -85,35 +51,38 @@ func (a *app) printReflection(r engine.Reflection) error {
 
 func (a *app) reflectStartCommand() *cobra.Command {
 	var (
-		session        sessionFlags
-		duration, poll float64
-		maxCycles      int
+		session   sessionFlags
+		longest   = reflection.MaxDuration.Seconds()
+		duration  = amountFlag{value: longest, most: longest, unit: "seconds"}
+		poll      = amountFlag{value: 60, most: longest, unit: "seconds", fractions: true}
+		maxCycles = amountFlag{value: reflection.MaxCycles, most: reflection.MaxCycles, unit: "cycles"}
 	)
-	longest := reflection.MaxDuration.Seconds()
 	command := &cobra.Command{
 		Use:     "start",
 		Short:   "Reflect on one session, for a bounded time",
 		Example: "  sidecar reflect start\n  sidecar reflect start --source-dir ./session-a1 --max-cycles 1",
-		Args:    cobra.NoArgs,
+		Args:    oneSelector,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
-			durationFits, pollFits := duration >= 1 && duration <= longest && duration == math.Trunc(duration), poll > 0 && poll <= longest
-			switch {
-			case !durationFits:
-				return exit.Usagef("--duration-seconds must be a whole number from 1 to %g", longest)
-			case !pollFits:
-				return exit.Usagef("--poll-seconds must be more than 0, and at most %g", longest)
-			case maxCycles < 1 || maxCycles > reflection.MaxCycles:
-				return exit.Usagef("--max-cycles must be from 1 to %d", reflection.MaxCycles)
+			injected, err := strconv.ParseBool(cmp.Or(os.Getenv("SIDECAR_TEST_CLOCK"), "0"))
+			if err != nil {
+				return exit.Usagef("SIDECAR_TEST_CLOCK must be 1 or 0")
 			}
 			source, err := session.source()
+			if err == nil {
+				err = a.checkStartable(ctx, source)
+			}
 			if err != nil {
 				return err
 			}
 			ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 			defer stop()
-			seconds := func(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
-			run := reflection.NewRun(seconds(duration), maxCycles, os.Getenv("SIDECAR_TEST_CLOCK") != "")
-			result, err := daemon.Reflect(ctx, &a.session, watch.Monitor{Source: source, Run: run, Poll: seconds(poll)})
+			seconds := func(f amountFlag) time.Duration { return time.Duration(f.value * float64(time.Second)) }
+			result, err := daemon.Reflect(ctx, &a.session, watch.Monitor{
+				Source: source, Run: reflection.NewRun(seconds(duration), int(maxCycles.value), injected), Poll: seconds(poll),
+				Started: func(name event.Text) {
+					ui.Say("Reflecting on %s in %s, for at most %g s. Ctrl-C stops it.", ui.Escape(name), ui.Escape(source), duration.value)
+				},
+			})
 			if err != nil {
 				return err
 			}
@@ -121,10 +90,42 @@ func (a *app) reflectStartCommand() *cobra.Command {
 		}),
 	}
 	session.addTo(command)
-	command.Flags().Float64Var(&duration, "duration-seconds", longest, "stop after `N` seconds")
-	command.Flags().Float64Var(&poll, "poll-seconds", 60, "write a cycle every `N` seconds, as well as when the index changes")
-	command.Flags().IntVar(&maxCycles, "max-cycles", reflection.MaxCycles, "stop after `N` cycles")
+	command.Flags().Var(&duration, "duration-seconds", "stop after `N` seconds")
+	command.Flags().Var(&poll, "poll-seconds", "write a cycle every `N` seconds, as well as when the index changes")
+	command.Flags().Var(&maxCycles, "max-cycles", "stop after `N` cycles")
 	return command
+}
+
+// checkIsSession refuses a folder with no index.
+func checkIsSession(source string) error {
+	if _, err := os.Stat(source); err != nil {
+		return exit.Usagef("%s is not a session: %v", source, errors.Unwrap(err))
+	}
+	if _, err := os.Lstat(filepath.Join(source, rime.IndexName)); err != nil {
+		return exit.Usagef("%s is not a session: %s: %v", source, rime.IndexName, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// checkStartable lets through a session that has lost its index, so that the run holds it.
+func (a *app) checkStartable(ctx context.Context, source string) error {
+	noSession := checkIsSession(source)
+	if noSession == nil {
+		return nil
+	}
+	if all, _ := engine.ReflectStatus.In(ctx, &a.session, true); !slices.ContainsFunc(all, isFrom(source)) {
+		return noSession
+	}
+	return a.session.Close()
+}
+
+func isFrom(source string) func(engine.Reflection) bool {
+	resolved, _ := filepath.EvalSymlinks(source)
+	return func(r engine.Reflection) bool { return string(r.Source) == cmp.Or(resolved, source) }
+}
+
+func isNamed(name string) func(engine.Reflection) bool {
+	return func(r engine.Reflection) bool { return string(r.Session) == name }
 }
 
 func (a *app) reflectStatusCommand() *cobra.Command {
@@ -137,50 +138,80 @@ func (a *app) reflectStatusCommand() *cobra.Command {
 		Short:   "Verify a session's index, cycles and status",
 		Long:    "Verify a session's rolling index, every cycle, their chain and the status. It starts\nnothing and writes nothing. Exits 1 if the session is held.",
 		Example: "  sidecar reflect status --session-id session-a1 --json",
-		Args:    cobra.NoArgs,
+		Args:    oneSelector,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			if monitorDir != "" {
-				dir, _ := filepath.EvalSymlinks(monitorDir)
-				dir, _ = filepath.Abs(dir)
-				if ours, _ := filepath.EvalSymlinks(reflection.Dir(a.session.State)); filepath.Dir(dir) != ours {
-					return a.auditFolder(monitorDir)
-				}
-				session.id = filepath.Base(dir) // the log knows more of it than its files do
+				return a.folderStatus(ctx, monitorDir)
 			}
 			return a.reflectStatus(ctx, session)
 		}),
 	}
 	session.addTo(command)
-	command.Flags().StringVar(&monitorDir, "monitor-dir", "", "verify the reflection's own files in `DIR`, such as a copy")
-	command.MarkFlagsMutuallyExclusive("monitor-dir", "session-id")
-	command.MarkFlagsMutuallyExclusive("monitor-dir", "source-dir")
+	command.Flags().Var(nameFlag{&monitorDir}, "monitor-dir", "verify the reflection's own files in `DIR`, such as a copy")
 	return command
 }
 
 func (a *app) reflectStatus(ctx context.Context, selected sessionFlags) error {
 	all, err := engine.ReflectStatus.In(ctx, &a.session, true)
-	if err != nil {
+	if err != nil && !errors.Is(err, chain.ErrNoRecord) {
 		return err
 	}
 	source, notFound := selected.source()
-	resolved, _ := filepath.EvalSymlinks(source)
-	for _, r := range all {
-		isOnly := len(all) == 1 && selected == sessionFlags{} && notFound != nil
-		if string(r.Source) == cmp.Or(resolved, source) || notFound != nil && string(r.Session) == selected.id || isOnly {
-			return a.printReflection(r)
+	isSelected := isFrom(source)
+	switch {
+	case notFound == nil:
+		notFound = checkIsSession(source)
+	case selected.id == "" && len(all) == 1:
+		return a.printReflection(all[0])
+	case selected.id == "" && len(all) > 1:
+		var names []string
+		for _, r := range all {
+			names = append(names, string(r.Session))
 		}
+		return exit.Usagef("several sessions have been reflected on; choose one with --session-id: %s", strings.Join(names, ", "))
+	default:
+		isSelected = isNamed(selected.id)
 	}
-	if notFound != nil {
+	if i := slices.IndexFunc(all, isSelected); i >= 0 {
+		return a.printReflection(all[i])
+	} else if notFound != nil && selected == (sessionFlags{}) {
+		return cmp.Or(err, notFound)
+	} else if notFound != nil {
 		return notFound
 	}
 	return &exit.Error{Code: exit.Degraded, Message: source + " has not been reflected on", Next: []string{"reflect", "start", "--source-dir", source}}
 }
 
-func (a *app) auditFolder(dir string) error {
-	if entries, err := os.ReadDir(dir); err != nil || len(entries) == 0 {
-		return exit.Usagef("%s is not a folder with a reflection in it", dir)
+// folderStatus verifies a folder of a reflection's own files: against the log if it is in the state, else by itself.
+func (a *app) folderStatus(ctx context.Context, dir string) error {
+	dir, err := config.Absolute(dir)
+	if err != nil {
+		return err
 	}
-	session, err := reflection.Folder(dir).Audit()
+	resolved, _ := filepath.EvalSymlinks(dir)
+	parent, _ := filepath.EvalSymlinks(filepath.Dir(cmp.Or(resolved, dir)))
+	if ours, _ := filepath.EvalSymlinks(reflection.Dir(a.session.State)); ours != "" && parent == ours {
+		all, err := engine.ReflectStatus.In(ctx, &a.session, true)
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(all, isNamed(filepath.Base(cmp.Or(resolved, dir)))); i >= 0 {
+			return a.printReflection(all[i])
+		}
+	}
+	return a.auditFolder(dir)
+}
+
+func (a *app) auditFolder(dir string) error {
+	folder := reflection.Folder(dir)
+	if _, err := os.ReadDir(dir); err != nil {
+		return exit.Usagef("%s is no reflection folder: %v", dir, errors.Unwrap(err))
+	} else if !folder.Exists() && checkIsSession(dir) == nil {
+		return &exit.Error{Code: exit.Usage, Message: dir + " is no reflection folder, but a session's source", Next: []string{"reflect", "status", "--source-dir", dir}}
+	} else if !folder.Exists() {
+		return exit.Usagef("%s is no reflection folder: it has no status, rolling index or cycles", dir)
+	}
+	session, err := folder.Audit()
 	var fault *reflection.Fault
 	if errors.As(err, &fault) {
 		session.Now.Run.State, session.Now.Run.Reason = history.Held, event.Text(fault.Reason)
@@ -188,7 +219,7 @@ func (a *app) auditFolder(dir string) error {
 		return err
 	}
 	session.Name = cmp.Or(session.Name, event.Text(filepath.Base(dir)))
-	return a.printReflection(engine.NewReflection(session))
+	return a.printReflection(engine.NewReflection(watch.Session{Session: session}))
 }
 
 func (a *app) reflectAppendCommand() *cobra.Command {
@@ -198,7 +229,7 @@ func (a *app) reflectAppendCommand() *cobra.Command {
 		Short:   "Add a level for the response on standard input",
 		Long:    "Add a level to a session for the response on standard input. Its digest and length\nare kept, never its text. Several may run at once.",
 		Example: "  sidecar reflect append --source-dir ~/.codex/response-rime/session-a1 < response.txt",
-		Args:    cobra.NoArgs,
+		Args:    oneSelector,
 		RunE: func(*cobra.Command, []string) (err error) {
 			a.started = true
 			if dir, err = config.Absolute(dir); err != nil {
@@ -215,7 +246,7 @@ func (a *app) reflectAppendCommand() *cobra.Command {
 			return printResult(a, result, func() string { return fmt.Sprintf("Added level %d: %s\n", level, center) })
 		},
 	}
-	command.Flags().StringVar(&dir, "source-dir", "", "the session's folder, `DIR`, which is made if need be")
+	command.Flags().Var(nameFlag{&dir}, "source-dir", "the session's folder, `DIR`, which is made if need be")
 	_ = command.MarkFlagRequired("source-dir") // it fails only for a flag that does not exist
 	return command
 }

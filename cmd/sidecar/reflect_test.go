@@ -19,10 +19,10 @@ import (
 )
 
 type reflected struct {
-	Session, State, Reason, Forward, Backward, Commitments string
-	Levels, Window, Cycles                                 int
-	SelfReduction                                          string `json:"self_reduction"`
-	Completion                                             string `json:"completion_reason"`
+	Session, State, Reason, Forward, Backward, Commitments, Restore string
+	Levels, Window, Cycles                                          int
+	SelfReduction                                                   string `json:"self_reduction"`
+	Completion                                                      string `json:"completion_reason"`
 }
 
 // rimeSession writes a session in sidecar's schema without sidecar's help.
@@ -182,15 +182,15 @@ func TestHowManyNewLevelsPass(t *testing.T) {
 func TestEachFailClosedCondition(t *testing.T) {
 	t.Parallel()
 	for reason, spoil := range map[string]func(*world, *rimeSession){
-		"a link: 00000006": func(w *world, s *rimeSession) { s.add(1); w.link(s.center(6), "1.notepad") },
-		"not a plain file name": func(w *world, s *rimeSession) {
+		"6-CENTER.hbp is a link": func(w *world, s *rimeSession) { s.add(1); w.link(s.center(6), "1.notepad") },
+		"not a plain file name": func(_ *world, s *rimeSession) {
 			_, row := s.next()
 			appendTo(s.index(), strings.Replace(row, "center=", "center=../", 1))
 		},
 		"malformed text":    func(w *world, s *rimeSession) { s.add(1); w.write(s.center(6), "no row\n") },
-		"failed commitment": func(w *world, s *rimeSession) { s.add(1); appendTo(s.center(6), "X|y=z\n") },
+		"failed commitment": func(_ *world, s *rimeSession) { s.add(1); appendTo(s.center(6), "X|y=z\n") },
 		"missing center":    func(w *world, s *rimeSession) { s.add(2); w.remove(s.center(6)) },
-		"was rewritten":     func(w *world, s *rimeSession) { appendTo(s.center(2), "X|y=z\n") },
+		"was rewritten":     func(_ *world, s *rimeSession) { appendTo(s.center(2), "X|y=z\n") },
 		"was removed": func(w *world, s *rimeSession) {
 			w.edit(s.index(), func(t string) string { return t[:strings.LastIndex(t, "IDX")] })
 		},

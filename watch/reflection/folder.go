@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"sidecar/chain/durable"
@@ -72,7 +71,10 @@ func writesFor(s history.Session) []write {
 // between two steps of [Folder.Write] leaves them, and otherwise a [*Fault].
 func (f Folder) unfinished(s history.Session) (remaining []write, err error) {
 	if _, orphan, err := f.read(cycleFile(s.Now.Cycle.Number + 1)); err != nil || orphan {
-		return nil, cmp.Or(err, error(fault("an orphan cycle: %s has no receipt", cycleFile(s.Now.Cycle.Number+1))))
+		return nil, cmp.Or(err, error(fault("an orphan cycle: %s is not in the chain", cycleFile(s.Now.Cycle.Number+1))))
+	}
+	if _, err := os.Lstat(f.path(cyclesDir)); s.Now.Cycle.Number > 0 && errors.Is(err, fs.ErrNotExist) {
+		return nil, f.wrong(cycleFile(s.Now.Cycle.Number)) // the folder is made before the first receipt
 	}
 	for _, w := range writesFor(s) {
 		text, exists, err := f.read(w.name)
@@ -98,35 +100,37 @@ func (f Folder) unfinished(s history.Session) (remaining []write, err error) {
 	return remaining, nil
 }
 
-func (f Folder) wrong(name string) error {
+func (f Folder) wrong(name string) *Fault {
 	switch _, exists, _ := f.read(name); {
 	case !exists:
 		return fault("a missing file: %s", name)
 	case path.Dir(name) == cyclesDir:
 		return fault("an altered cycle: %s", name)
 	}
-	return fault("the index and the status disagree: %s is not what the last receipt says", name)
+	return fault("the index and the status disagree: %s does not match the rest of the reflection", name)
 }
 
 // Check returns a [*Fault] if the files are not what the log calls for. A full
 // check also reads every cycle; otherwise it takes constant time.
 func (f Folder) Check(s history.Session, full bool) error {
+	if full {
+		// First, since what it finds stands even if a writer has moved on meanwhile.
+		if err := f.checkChain(s.Name, s.Now.Cycle); err != nil {
+			return err
+		}
+	}
 	if _, err := f.unfinished(s); err != nil || !full {
 		return err
 	}
-	if err := f.checkNames(s.Now.Cycle.Number); err != nil {
-		return err
-	}
-	return f.checkChain(s.Name, s.Now.Cycle)
+	return f.checkNames(s.Now.Cycle.Number)
 }
 
 // checkNames looks for cycles that are not in the chain.
 func (f Folder) checkNames(last int) error {
 	entries, err := os.ReadDir(f.path(cyclesDir))
 	for _, entry := range entries {
-		digits, _, _ := strings.Cut(entry.Name(), "-")
-		if n, _ := strconv.Atoi(digits); n < 1 || n > last || cycleFile(n) != cyclesDir+"/"+entry.Name() {
-			return fault("an orphan cycle: %s/%s has no receipt", cyclesDir, entry.Name())
+		if n := cycleNumber(cyclesDir + "/" + entry.Name()); n < 1 || n > last {
+			return fault("an orphan cycle: %s/%s is not in the chain", cyclesDir, entry.Name())
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -142,7 +146,11 @@ func (f Folder) checkChain(session event.Text, last history.Cycle) error {
 		text, _, err := f.read(cycleFile(number))
 		rows, _ := rime.Parse([]byte(text))
 		if err != nil || len(rows) == 0 || rime.Hash(text) != prev || rows[0].Get("session") != string(session) {
-			return cmp.Or(err, f.wrong(cycleFile(number)))
+			var found *Fault
+			if err = cmp.Or(err, error(f.wrong(cycleFile(number)))); errors.As(err, &found) {
+				found.Old = true
+			}
+			return err
 		}
 		prev = rows[0].Get("prev")
 	}
@@ -152,13 +160,16 @@ func (f Folder) checkChain(session event.Text, last history.Cycle) error {
 	return nil
 }
 
+// Prepare makes the folder. Done before the first receipt, it tells a folder that was removed from one not yet written.
+func (f Folder) Prepare() error { return durable.MkdirAll(f.path(cyclesDir)) }
+
 // Write brings the files up to the session's last receipt. Each is synced before
 // the next: the cycle is created in place, and the others come through a .next
 // file. It is also how a write that a crash cut short is finished.
 func (f Folder) Write(s history.Session) error {
 	remaining, err := f.unfinished(s)
 	if err == nil && len(remaining) > 0 {
-		err = durable.MkdirAll(f.path(cyclesDir))
+		err = f.Prepare()
 	}
 	for i := 0; i < len(remaining) && err == nil; i++ {
 		w := remaining[i]
@@ -178,38 +189,6 @@ func createExclusively(path, text string) error {
 		return err
 	}
 	return errors.Join(durable.WriteAt(file, []byte(text), 0), file.Close())
-}
-
-// Audit verifies a folder with no log to compare it with, and returns what it says.
-func (f Folder) Audit() (s history.Session, err error) {
-	rowsOf := func(name string) []rime.Row {
-		text, _, readErr := f.read(name)
-		rows, _ := rime.Parse([]byte(text))
-		if err == nil && (readErr != nil || len(rows) == 0) {
-			err = cmp.Or(readErr, f.wrong(name))
-		}
-		return append(rows, rime.Row{})
-	}
-	status := rowsOf(statusFile)[0]
-	s = history.Session{Name: event.Text(status.Get("session")), Now: history.Reflection{Run: parseRun(status), Cycle: parseCycle(status)}}
-	if err == nil && s.Now.Cycle.Number > 0 {
-		s.Now.Cycle = parseCycle(rowsOf(cycleFile(s.Now.Cycle.Number))[0])
-		var leaves []string
-		for _, r := range rowsOf(rollingFile) {
-			if r.Tag == "LEAF" {
-				leaves = append(leaves, r.Get("sha256"))
-				s.Now.Window = append(s.Now.Window, history.Leaf{Center: event.Text(r.Get("center")), Hash: r.Get("sha256")})
-			}
-		}
-		c := s.Now.Cycle
-		if err == nil && rime.RootsOf(leaves) != (rime.Roots{Forward: c.Forward, Backward: c.Backward, SelfReduction: c.SelfReduction}) {
-			err = f.wrong(rollingFile)
-		}
-	}
-	if s.Before = s.Now; err != nil {
-		return s, err
-	}
-	return s, f.Check(s, true)
 }
 
 // SetAside moves the folder, unchanged, into a new one, beside a list of its files' hashes in sha256sum's form.

@@ -17,6 +17,12 @@ const (
 	CompleteTestClock  = "COMPLETE_TEST_CLOCK"
 )
 
+// The clocks.
+const (
+	realClock     = "MONOTONIC"
+	injectedClock = "INJECTED"
+)
+
 // Run is one bounded run on one session.
 type Run struct {
 	Duration  time.Duration
@@ -30,8 +36,8 @@ type Run struct {
 }
 
 // NewRun starts a run, on the monotonic clock or on an injected one in which sleeping takes no time.
-func NewRun(duration time.Duration, maxCycles int, injectedClock bool) *Run {
-	return &Run{Duration: duration, MaxCycles: maxCycles, injected: injectedClock, started: time.Now()}
+func NewRun(duration time.Duration, maxCycles int, injected bool) *Run {
+	return &Run{Duration: duration, MaxCycles: maxCycles, injected: injected, started: time.Now()}
 }
 
 // Elapsed returns the time since the run started, by its clock.
@@ -60,29 +66,38 @@ func (r *Run) Sleep(ctx context.Context, d time.Duration, wake func() bool) {
 // State returns the run's state if it is still running, or has just been interrupted or held.
 func (r *Run) State(state string) history.ReflectRun {
 	run := history.ReflectRun{
-		State: state, Requested: int64(r.Duration / time.Second), Elapsed: int64(r.Elapsed() / time.Second), Clock: "MONOTONIC",
-		Completion: map[string]string{Running: "NONE", Stopped: "INTERRUPTED", history.Held: "FAILED_CLOSED"}[state],
+		State: state, Requested: int64(r.Duration / time.Second), Elapsed: int64(r.Elapsed() / time.Second),
+		Clock: realClock, Completion: reasonShortOfABound(state),
 	}
 	if r.injected {
-		run.Clock = "INJECTED"
+		run.Clock = injectedClock
 	}
 	return run
 }
 
+// reasonShortOfABound returns the completion reason of a state that is not complete, or "".
+func reasonShortOfABound(state string) string {
+	return map[string]string{Running: "NONE", Stopped: "INTERRUPTED", history.Held: "FAILED_CLOSED"}[state]
+}
+
 // Complete returns the run's last state, if it has reached a bound.
 func (r *Run) Complete() (history.ReflectRun, bool) {
-	run := r.State(CompleteShortRun)
+	return completed(r.State(Running), r.Cycles >= r.MaxCycles)
+}
+
+// completed gives a run the last state that its times and its clock call for.
+func completed(run history.ReflectRun, atCycleLimit bool) (history.ReflectRun, bool) {
 	switch {
 	case run.Elapsed >= run.Requested:
-		if run.Completion = "DURATION_REACHED"; r.Duration == MaxDuration {
+		if run.State, run.Completion = CompleteShortRun, "DURATION_REACHED"; run.Requested == int64(MaxDuration/time.Second) {
 			run.State = Complete24H
 		}
-	case r.Cycles >= r.MaxCycles:
+	case atCycleLimit:
 		run.State, run.Completion = CompleteCycleLimit, "CYCLE_LIMIT"
 	default:
 		return run, false
 	}
-	if r.injected {
+	if run.Clock != realClock {
 		run.State = CompleteTestClock
 	}
 	return run, true

@@ -26,7 +26,7 @@ const (
 	MaxIndexBytes  = 64 << 20
 	MaxCenterBytes = 1 << 20
 	MaxLevels      = 250_000
-	MaxCycles      = 100_000 // in one run, and so its receipts too, but for the first and the last
+	MaxCycles      = 100_000 // in one run, and so its receipts too, but for those of its start and end
 	MaxDuration    = 24 * time.Hour
 )
 
@@ -41,7 +41,10 @@ const (
 type Fault struct {
 	Reason string
 	Sure   bool // no write in progress can explain it
-	Old    bool // it is in a center that an earlier cycle saw whole
+	Old    bool // it is in a file that an earlier cycle saw whole
+
+	// Center is the one that is missing or was rewritten, with the digest that it should have if that is known.
+	Center history.Leaf
 }
 
 func (f *Fault) Error() string { return f.Reason }
@@ -176,13 +179,13 @@ func (s Source) center(index rime.Index, i int, last history.Reflection) (leaf h
 	center, err := s.read(name, MaxCenterBytes)
 	switch leaf = (history.Leaf{Center: event.Text(name), Hash: hex.EncodeToString(center.Hash[:])}); {
 	case errors.Is(err, fs.ErrNotExist) && isOld:
-		return leaf, false, &Fault{Reason: fmt.Sprintf("missing center: level %d of the previous window, %s, was removed", i+1, name), Old: true}
+		return leaf, false, &Fault{Reason: fmt.Sprintf("missing center: level %d of the previous window, %s, was removed", i+1, name), Old: true, Center: last.Window[inLast]}
 	case errors.Is(err, fs.ErrNotExist):
-		return leaf, false, fault("missing center: %s, of level %d", name, i+1)
+		return leaf, false, &Fault{Reason: fmt.Sprintf("missing center: %s, of level %d", name, i+1), Center: history.Leaf{Center: leaf.Center}}
 	case err != nil:
 		return leaf, false, err
 	case isOld && last.Window[inLast] != leaf:
-		return leaf, false, &Fault{Reason: fmt.Sprintf("level %d of the previous window, %s, was rewritten", i+1, name), Old: true}
+		return leaf, false, &Fault{Reason: fmt.Sprintf("level %d of the previous window, %s, was rewritten", i+1, name), Old: true, Center: last.Window[inLast]}
 	}
 	var sum confine.Content
 	if !index.Own {
@@ -191,7 +194,11 @@ func (s Source) center(index rime.Index, i int, last history.Reflection) (leaf h
 		}
 	}
 	if checked, err = index.Check(i, center.Bytes, sum.Bytes); err != nil {
-		return leaf, false, fault("%v", err)
+		failed := fault("%v", err)
+		if index.Own && len(index.Levels[i].Digests) > 0 && index.Levels[i].Digests[0] != leaf.Hash {
+			failed.Center = history.Leaf{Center: leaf.Center, Hash: index.Levels[i].Digests[0]}
+		}
+		return leaf, false, failed
 	}
 	return leaf, checked, nil
 }
@@ -204,11 +211,11 @@ func (s Source) read(name string, ceiling int64) (content confine.Content, err e
 	info, err := s.Door.Stat(rel)
 	switch {
 	case errors.Is(err, confine.ErrLink):
-		return content, sure("a link: the session's folder is one")
+		return content, sure("the session's folder is a link or a file, and only a real folder is read")
 	case err != nil:
 		return content, err
 	case info.Kind == confine.Symlink:
-		return content, sure("a link: %s is one", name)
+		return content, sure("%s is a link, and links are never followed", name)
 	case info.Kind != confine.Regular:
 		return content, sure("%s is not a regular file", name)
 	case info.Size > ceiling:

@@ -32,8 +32,8 @@ func (d *daemon) rendered(ctx context.Context) fs.Rendered {
 				return []byte(block.Text), err
 			},
 		},
-		Room:       (&rooms{engine: d.engine, request: request}).files,
-		Reflection: reflection.Dir(d.State),
+		Room:        (&rooms{engine: d.engine, request: request}).files,
+		Reflections: reflection.Recorded{},
 	}
 }
 

@@ -3,26 +3,15 @@ package daemon
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 
-	"sidecar/chain/event"
-	"sidecar/chain/history"
 	"sidecar/cmd/internal/control"
 	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/exit"
-	"sidecar/memory/rime"
 	"sidecar/watch"
-	"sidecar/watch/reflection"
 )
 
 // Reflect is one bounded run of reflection, as the state's only writer. It
 // answers the commands that read meanwhile, and refuses those that write.
-func Reflect(ctx context.Context, session *engine.Session, monitor watch.Monitor) (result history.Session, err error) {
-	_, noIndex := os.Lstat(filepath.Join(monitor.Source, rime.IndexName))
-	if _, isNew := os.Stat(string(reflection.FolderOf(session.State, event.Text(filepath.Base(monitor.Source))))); noIndex != nil && isNew != nil {
-		return result, exit.Usagef("%s is not a session: %v", monitor.Source, noIndex)
-	}
+func Reflect(ctx context.Context, session *engine.Session, monitor watch.Monitor) (result watch.Session, err error) {
 	lock, err := engine.AcquireAlone(ctx, session.State)
 	if err != nil {
 		return result, err

@@ -6,6 +6,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/memory/rime"
 	"sidecar/watch"
 )
 
@@ -29,7 +30,8 @@ type Reflection struct {
 	SelfReduction string     `json:"self_reduction"`
 	Commitments   string     `json:"commitments"`
 	Cycles        int        `json:"cycles"`
-	Source        event.Text `json:"source,omitempty"`
+	Source        event.Text `json:"source,omitempty"`  // empty for a copy of the files
+	Restore       event.Text `json:"restore,omitempty"` // a center to put back before recovering
 
 	Requested    int64  `json:"requested_duration_seconds"`
 	Elapsed      int64  `json:"elapsed_monotonic_seconds"`
@@ -39,12 +41,13 @@ type Reflection struct {
 }
 
 // NewReflection sums a session up.
-func NewReflection(s history.Session) Reflection {
+func NewReflection(s watch.Session) Reflection {
 	run, c := s.Now.Run, s.Now.Cycle
 	return Reflection{
 		Session: s.Name, State: run.State, Reason: run.Reason, Levels: max(c.Levels, 0), Window: max(c.Window, 0),
 		Forward: c.Forward, Backward: c.Backward, SelfReduction: c.SelfReduction, Commitments: cmp.Or(c.Commitments, "unverified"),
-		Cycles: max(c.Number, 0), Source: s.Source, Requested: run.Requested, Elapsed: run.Elapsed, Clock: run.Clock, Completion: run.Completion,
+		Cycles: max(c.Number, 0), Source: s.Source, Restore: event.Text(s.Restore),
+		Requested: run.Requested, Elapsed: run.Elapsed, Clock: run.Clock, Completion: run.Completion,
 	}
 }
 
@@ -65,14 +68,20 @@ func (e *Engine) reflectStatus(ctx context.Context, _ bool) (all []Reflection, e
 // SessionReset is what recover --session --json prints.
 type SessionReset struct {
 	Evidence event.Text  `json:"evidence"`
-	Session  *Reflection `json:"session"` // null if its source is gone
+	Session  *Reflection `json:"session"` // null if no new chain started
+	WhyNot   event.Text  `json:"why_not,omitempty"`
 }
 
 func (e *Engine) resetSession(ctx context.Context, name string) (SessionReset, error) {
 	evidence, now, err := e.Recorder.ResetSession(ctx, name, Owner())
 	result := SessionReset{Evidence: event.Text(evidence)}
-	if now.Now.Run.State != "" {
+	switch {
+	case now.Now.Run.State != "":
 		result.Session = new(NewReflection(now))
+	case now.Name == "":
+		result.WhyNot = "the session's " + rime.IndexName + " is gone"
+	default:
+		result.WhyNot = "the session cannot be read; one starts when it can"
 	}
 	return result, err
 }

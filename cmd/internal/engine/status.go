@@ -176,7 +176,7 @@ func (e *Engine) examine(ctx context.Context, request StatusRequest) (StatusRepo
 		verifying sync.WaitGroup
 	)
 	verifying.Go(func() { verdict, verifyErr = e.verdict(request.Quick) })
-	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep, Judge: true})
+	survey, lookErr := e.look(ctx, watch.SurveyOptions{Deep: request.Deep, Judge: true, EveryCycle: !request.Quick})
 	verifying.Wait()
 
 	var hold *chain.HoldError

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -20,37 +19,81 @@ func (s Style) Reflection(r engine.Reflection) string {
 	p.headline(r.State, code, ui.Escape(r.Session))
 	p.held([]engine.Reflection{r})
 	if r.Cycles > 0 {
-		p.section(ui.Faint, []row{
+		var rows []row
+		switch {
+		case r.IsHeld() && r.Source == "":
+			rows = []row{{"", "The copy claims these figures. Nothing vouches for them now."}}
+		case r.IsHeld():
+			rows = []row{{"", "These figures are from the last good cycle, before the hold."}}
+		}
+		p.section(ui.Faint, append(rows, []row{
 			{"levels", fmt.Sprintf("%d, the newest %d in the window; commitments %s", r.Levels, r.Window, ui.Escape(r.Commitments))},
 			{"forward", ui.Escape(r.Forward)},
 			{"backward", ui.Escape(r.Backward)},
 			{"reduction", ui.Escape(r.SelfReduction)},
 			{"cycles", fmt.Sprintf("%d; %d s of %d s had passed at the last transition", r.Cycles, r.Elapsed, r.Requested)},
-		})
+		}...))
 	}
 	return strings.Join(p.lines, "\n") + "\n"
 }
 
 func (p *page) held(sessions []engine.Reflection) {
 	var (
-		rows []row
-		next step
+		rows  []row
+		steps []step
 	)
 	for _, r := range sessions {
-		if r.IsHeld() {
-			rows = append(rows, row{"held", ui.Escape(r.Session + ": " + r.Reason)})
-			next = cmp.Or(next, step{"to go on:", p.Command("recover", "--session="+string(r.Session))})
+		if !r.IsHeld() {
+			continue
+		}
+		rows = append(rows, row{"held", ui.Escape(r.Session + ": " + r.Reason)})
+		switch reset := p.Command("recover", "--session", string(r.Session)); {
+		case steps != nil || r.Source == "": // there is nothing to recover in a copy
+		case r.Restore != "":
+			steps = []step{{"to mend:", p.On(string(r.Restore), "restore")}, {"and then:", reset}}
+		default:
+			steps = []step{{"to go on:", reset}}
 		}
 	}
-	p.section(ui.Bad, rows, next)
+	p.section(ui.Bad, rows, steps...)
 }
 
 func summariseSessions(sessions []engine.Reflection) string {
-	if len(sessions) > 1 {
-		return ui.Count(len(sessions), "session")
+	if len(sessions) == 1 {
+		return summariseSession(sessions[0])
 	}
-	r := sessions[0]
-	return fmt.Sprintf("%s: %s, %s, %s", ui.Escape(r.Session), r.State, ui.Count(r.Levels, "level"), r.Commitments)
+	const listed = 4
+	var names []string
+	for _, r := range sessions[:min(listed, len(sessions))] {
+		names = append(names, fmt.Sprintf("%s (%s)", ui.Escape(r.Session), r.State))
+	}
+	if len(sessions) > listed {
+		names = append(names, fmt.Sprintf("and %d more; --json lists them all", len(sessions)-listed))
+	}
+	return strings.Join(names, ", ")
+}
+
+func summariseSession(r engine.Reflection) string {
+	name, figures := ui.Escape(r.Session)+": "+r.State, ui.Count(r.Levels, "level")+", "+r.Commitments
+	switch {
+	case !r.IsHeld():
+		return name + ", " + figures
+	case r.Cycles == 0:
+		return name + ", before any cycle"
+	}
+	return name + "; at the last good cycle, " + figures
+}
+
+// SessionReset says what became of a held session.
+func (Style) SessionReset(r engine.SessionReset) string {
+	text := "The old reflection is in " + ui.Escape(r.Evidence) + ".\n"
+	switch {
+	case r.Session == nil:
+		return text + "No new chain has started: " + ui.Escape(r.WhyNot) + ".\n"
+	case r.Session.IsHeld():
+		return text
+	}
+	return text + "A new chain has started at GENESIS. " + summariseSession(*r.Session) + ".\n"
 }
 
 func describeReflection(r history.Reflected) words {
