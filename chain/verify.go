@@ -164,39 +164,47 @@ func auditLog(dir string, checkpoint []byte) (*audit, error) {
 
 // checkLines reads the signed lines. It returns the root of the first prefix.
 func (a *audit) checkLines(dir string, prefix int64) (prefixRoot tlog.Hash, err error) {
+	var read stretch
+	if err := a.checkUntil(dir, &read, min(prefix, a.Head.Size)); err != nil || a.Verdict.Holds() {
+		return prefixRoot, err
+	}
 	prefixRoot = a.tree.root()
-	var prev tlog.Hash
-	for line, err := range Lines(dir, Position{}, a.Head.Size) {
-		switch seq := a.end.Seq; {
-		case errors.Is(err, errShortLog):
-			if a.found(Truncated, "receipts %d to %d are missing", seq, a.Head.Size-1); seq == a.Head.Size-1 {
-				a.found(Truncated, "receipt %d, the last, is missing", seq)
-			}
-			return prefixRoot, nil
-		case err != nil && !errors.Is(err, errLongLine):
-			return prefixRoot, err
-		case err != nil || !hasSeq(line.Bytes, seq):
-			a.foundAltered(seq)
-			return prefixRoot, nil
-		case !hasPrev(line.Bytes, prev):
-			a.foundAltered(a.blame(dir, line))
-			return prefixRoot, nil
-		}
-		prev = line.Leaf()
-		a.tree.add(prev)
-		a.last.Position, a.end = line.Position, line.End()
-		if a.end.Seq == prefix {
-			prefixRoot = a.tree.root()
-		}
-		if a.end.Seq == a.Head.Size {
-			a.last.Bytes = bytes.Clone(line.Bytes)
-		}
+	if err := a.checkUntil(dir, &read, a.Head.Size); err != nil || a.Verdict.Holds() {
+		return prefixRoot, err
 	}
 	if a.tree.root() != a.Head.Root {
 		a.foundAltered(a.last.Seq)
 		a.Detail += ", or the log was rewritten up to it"
 	}
 	return prefixRoot, nil
+}
+
+// checkUntil extends what has been read. It takes singly the last line, which
+// a writer needs, and those that skimming stopped at.
+func (a *audit) checkUntil(dir string, read *stretch, until int64) error {
+	read.skim(dir, until-1)
+	for line, err := range Lines(dir, read.end, until) {
+		switch seq := read.end.Seq; {
+		case errors.Is(err, errShortLog):
+			if a.found(Truncated, "receipts %d to %d are missing", seq, a.Head.Size-1); seq == a.Head.Size-1 {
+				a.found(Truncated, "receipt %d, the last, is missing", seq)
+			}
+			return nil
+		case err != nil && !errors.Is(err, errLongLine):
+			return err
+		case err != nil || !hasSeq(line.Bytes, seq):
+			a.foundAltered(seq)
+			return nil
+		case !hasPrev(line.Bytes, read.leaf):
+			a.foundAltered(a.blame(dir, line))
+			return nil
+		}
+		if read.add(line, line.Leaf()); read.end.Seq == until {
+			a.last = Line{line.Position, bytes.Clone(line.Bytes)}
+		}
+	}
+	a.tree, a.end = read.span.tree(), read.end
+	return nil
 }
 
 func (a *audit) foundAltered(seq int64) {

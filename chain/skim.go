@@ -1,0 +1,129 @@
+package chain
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"io"
+	"runtime"
+	"sync"
+
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// One worker reads at a time, so more would only wait. Each holds a batch's worth of the log.
+const maxSkimmers = 8
+
+// stretch is consecutive lines, each with the right seq and prev.
+type stretch struct {
+	span span
+	end  Position
+	leaf tlog.Hash // of the line before end
+}
+
+// add extends the stretch by the line that follows it, given that line's hash.
+func (s *stretch) add(line Line, leaf tlog.Hash) {
+	s.span.add(subtree{index: line.Seq, hash: leaf})
+	s.end, s.leaf = line.End(), leaf
+}
+
+// skim extends the stretch towards the line numbered until, on all cores. It
+// judges nothing: it stops within a batch's length before whatever is wrong or
+// unreadable, and leaves that to a caller who reads on line by line.
+func (s *stretch) skim(dir string, until int64) {
+	segments, err := listSegments(dir)
+	left := -s.end.Offset
+	for _, segment := range segments {
+		left += segment.Size
+	}
+	if err != nil || left <= 0 || s.end.Seq >= until {
+		return
+	}
+	k := &skimmer{whole: s, segments: segments, next: s.end, until: until, turn: make(chan struct{})}
+	close(k.turn)
+	var workers sync.WaitGroup
+	for range min(int64(runtime.GOMAXPROCS(0)), maxSkimmers, 1+left/MaxBatch) {
+		workers.Go(func() { k.work(make([]byte, 1+min(left, MaxBatch))) })
+	}
+	workers.Wait()
+}
+
+// skimmer hands out chunks of whole lines, and joins their hashes in the same order.
+type skimmer struct {
+	whole *stretch // belongs to the chunk whose turn it is
+
+	mu       sync.Mutex
+	segments []Segment
+	next     Position
+	until    int64
+	turn     chan struct{} // closed once all that was handed out is joined or dropped
+}
+
+type chunk struct {
+	start      Position
+	text       []byte // a spare byte, and then lines
+	turn, done chan struct{}
+}
+
+func (k *skimmer) work(buffer []byte) {
+	for c, ok := k.take(buffer); ok; c, ok = k.take(buffer) {
+		part, first := c.hash()
+		<-c.turn
+		if sound := first != nil && k.whole.end == c.start && hasPrev(first, k.whole.leaf); sound {
+			k.whole.span.join(part.span)
+			k.whole.end, k.whole.leaf = part.end, part.leaf
+		} else {
+			k.stop()
+		}
+		close(c.done)
+	}
+}
+
+func (k *skimmer) stop() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.until = 0
+}
+
+func (k *skimmer) take(buffer []byte) (chunk, bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	wanted := k.until - k.next.Seq
+	if wanted <= 0 {
+		return chunk{}, false
+	}
+	stream := &logReader{segments: k.segments, offset: k.next.Offset}
+	defer stream.close()
+	n, _ := io.ReadFull(stream, buffer[1:]) // the caller meets a lasting error again
+	text := buffer[1:][:n]
+	text = text[:bytes.LastIndexByte(text, '\n')+1]
+	lines := int64(bytes.Count(text, []byte{'\n'}))
+	for ; lines > wanted; lines-- {
+		text = text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
+	}
+	c := chunk{start: k.next, text: buffer[:1+len(text)], turn: k.turn, done: make(chan struct{})}
+	if lines == 0 {
+		return c, false
+	}
+	k.next, k.turn = Position{k.next.Seq + lines, k.next.Offset + int64(len(text))}, c.done
+	return c, true
+}
+
+// hash returns the chunk as a stretch, and its first line, whose prev is still
+// to be checked. The line is nil if the chunk is not sound.
+func (c chunk) hash() (part stretch, first []byte) {
+	part.end = c.start
+	for rest := c.text; len(rest) > 1; {
+		end := 1 + bytes.IndexByte(rest[1:], '\n')
+		line := Line{part.end, rest[1:end]}
+		if !hasSeq(line.Bytes, line.Seq) || first != nil && !hasPrev(line.Bytes, part.leaf) {
+			return part, nil
+		}
+		if first == nil {
+			first = line.Bytes
+		}
+		rest[0] = 0 // a leaf's prefix in place of the LF before it, so that one call hashes both
+		part.add(line, sha256.Sum256(rest[:end]))
+		rest = rest[end:]
+	}
+	return part, first
+}

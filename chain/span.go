@@ -1,0 +1,37 @@
+package chain
+
+import "golang.org/x/mod/sumdb/tlog"
+
+// subtree is a complete subtree: the index'th of those that have 2^level leaves.
+type subtree struct {
+	level int
+	index int64
+	hash  tlog.Hash
+}
+
+// span is the fewest subtrees that cover some consecutive leaves, left to right.
+// Spans that were hashed apart can be joined.
+type span []subtree
+
+// add extends the span by the subtree that follows it.
+func (s *span) add(next subtree) {
+	left := *s
+	for last := len(left) - 1; last >= 0 && next.index&1 == 1 && left[last].level == next.level; last-- {
+		next, left = subtree{next.level + 1, next.index >> 1, tlog.NodeHash(left[last].hash, next.hash)}, left[:last]
+	}
+	*s = append(left, next)
+}
+
+func (s *span) join(next span) {
+	for _, sub := range next {
+		s.add(sub)
+	}
+}
+
+// tree returns the tree of a span that starts at the first leaf.
+func (s span) tree() (t tree) {
+	for _, sub := range s {
+		t.size, t.peaks = t.size+1<<sub.level, append(t.peaks, sub.hash)
+	}
+	return t
+}
