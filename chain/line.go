@@ -2,6 +2,7 @@ package chain
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"strconv"
 
@@ -43,13 +44,35 @@ func appendPrev(line []byte, prev tlog.Hash) []byte {
 
 func hasSeq(line []byte, seq int64) bool {
 	var buf [32]byte
-	i := bytes.Index(line, []byte(`,"seq":`))
-	return i >= 0 && bytes.HasPrefix(line[i:], appendSeq(buf[:0], seq))
+	// No id or host of ours has a q, so looking for that skips to the key.
+	from := max(0, bytes.IndexByte(line, 'q')-len(`,"se`))
+	i := bytes.Index(line[from:], []byte(`,"seq":`))
+	return i >= 0 && bytes.HasPrefix(line[from+i:], appendSeq(buf[:0], seq))
 }
 
 func hasPrev(line []byte, prev tlog.Hash) bool {
-	var buf [80]byte
-	return bytes.HasSuffix(line, appendPrev(buf[:0], prev))
+	const before, after = `,"prev":"`, `"}`
+	start := len(line) - len(after) - 2*len(prev)
+	if start < len(before) || string(line[start-len(before):start]) != before || string(line[len(line)-len(after):]) != after {
+		return false
+	}
+	for i := 0; i < len(prev); i += 4 {
+		if binary.BigEndian.Uint64(line[start+2*i:]) != hexDigits(binary.BigEndian.Uint32(prev[i:])) {
+			return false
+		}
+	}
+	return true
+}
+
+// hexDigits returns a word's eight digits at once. Package hex would take a sixteenth of a verification.
+func hexDigits(word uint32) uint64 {
+	const eachByte = 0x0101010101010101
+	n := uint64(word)
+	n = (n | n<<16) & 0x0000ffff0000ffff
+	n = (n | n<<8) & 0x00ff00ff00ff00ff
+	n = (n | n<<4) & (0x0f * eachByte)
+	isLetter := (n + 6*eachByte) >> 4 & eachByte
+	return n + '0'*eachByte + isLetter*('a'-'0'-10)
 }
 
 // claimedPrev returns the hash that a line gives for the one before it.

@@ -16,7 +16,7 @@ import (
 const MaxProof = 2 * MaxBatch
 
 // ErrNotAKey means that some text is not what [PublicKey] returns.
-var ErrNotAKey = errors.New("not a public key, which looks like " + keyName + "+1a2b3c4d+AbCd...")
+var ErrNotAKey = errors.New("not a public key, which is one line that starts with " + keyName + "+")
 
 // PublicKey returns the key that checks a state's checkpoints and proofs, as a signed-note verifier key.
 func PublicKey(dir string) (string, error) {

@@ -19,7 +19,8 @@ func (s *span) add(next subtree) {
 	for last := len(left) - 1; last >= 0 && next.index&1 == 1 && left[last].level == next.level; last-- {
 		next, left = subtree{next.level + 1, next.index >> 1, tlog.NodeHash(left[last].hash, next.hash)}, left[:last]
 	}
-	*s = append(left, next)
+	left = append(left, next)
+	*s = left
 }
 
 func (s *span) join(next span) {
