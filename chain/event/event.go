@@ -2,7 +2,8 @@
 // line in the format of @chatpanel/events 0.2.0.
 //
 // [Validate] checks a line from any writer. [Parse] reads the envelope of a
-// valid one. Keys are case-sensitive, so neither uses encoding/json.
+// valid one, and [Upcast] reads one that was stored in any version. Keys are
+// case-sensitive, so none of them uses encoding/json.
 package event
 
 import (
@@ -61,10 +62,13 @@ func Parse(line []byte) (Event, error) {
 
 // envelope holds a line's top-level values before they are judged.
 type envelope struct {
+	whole gjson.Result
+
 	v, id, host, seq, causes, at, typ, payload gjson.Result
 }
 
 func splitEnvelope(line gjson.Result) (e envelope) {
+	e.whole = line
 	line.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "v":

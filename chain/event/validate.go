@@ -2,15 +2,20 @@ package event
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
+// CodeSyntax is the [Error.Code] of a line that is not JSON at all.
+const CodeSyntax = "JSON_SYNTAX"
+
 // Error says why a line is not an event.
 type Error struct {
-	Code    string          `json:"code"` // JSON_SYNTAX, SHAPE, VERSION, TYPE or PAYLOAD
+	Code    string          `json:"code"` // such as JSON_SYNTAX, SHAPE, UPCAST, VERSION, TYPE or PAYLOAD
 	Message string          `json:"message"`
 	Detail  json.RawMessage `json:"detail"` // the offending value, where the code has one
 }
@@ -34,36 +39,73 @@ func Validate(line []byte) error {
 }
 
 func validEnvelope(line []byte) (envelope, error) {
-	if !gjson.ValidBytes(line) {
-		return envelope{}, &Error{Code: "JSON_SYNTAX", Message: "the line is not JSON"}
+	e, err := readEnvelope(string(line))
+	if err != nil {
+		return e, err
 	}
-	whole := gjson.ParseBytes(line)
+	return e, e.validate()
+}
+
+func readEnvelope(line string) (envelope, error) {
+	if tooDeep(line) {
+		return envelope{}, &Error{Code: CodeSyntax, Message: fmt.Sprintf("values are nested more than %d deep, the limit", maxDepth)}
+	}
+	if !gjson.Valid(line) {
+		return envelope{}, &Error{Code: CodeSyntax, Message: "the line is not JSON"}
+	}
+	whole := gjson.Parse(line)
 	if !container(whole) {
 		return envelope{}, misshapen("an event is a JSON object")
 	}
-	e := splitEnvelope(whole)
+	return splitEnvelope(whole), nil
+}
+
+// maxDepth bounds the recursion of whatever walks an event.
+const maxDepth = 256
+
+func tooDeep(line string) bool {
+	if strings.Count(line, "{")+strings.Count(line, "[") <= maxDepth {
+		return false
+	}
+	depth, quoted := 0, false
+	for i := 0; i < len(line) && depth <= maxDepth; i++ {
+		switch c := line[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case !quoted && (c == '{' || c == '['):
+			depth++
+		case !quoted && (c == '}' || c == ']'):
+			depth--
+		}
+	}
+	return depth > maxDepth
+}
+
+func (e *envelope) validate() error {
 	payloadIsValid, known := payloads[Type(e.typ.Str)]
 	switch {
 	case !number(e.v) || e.v.Num != 1:
-		return e, invalid("VERSION", "v must be the number 1", e.v)
+		return invalid("VERSION", "v must be the number 1", e.v)
 	case !text(e.id):
-		return e, misshapen("id must be text")
+		return misshapen("id must be text")
 	case !text(e.host):
-		return e, misshapen("host must be text")
+		return misshapen("host must be text")
 	case !number(e.seq) || e.seq.Num < 0 || e.seq.Num != math.Trunc(e.seq.Num):
-		return e, misshapen("seq must be a whole number, 0 or more")
+		return misshapen("seq must be a whole number, 0 or more")
 	case !listOf(text)(e.causes):
-		return e, misshapen("causes must be a list of ids")
+		return misshapen("causes must be a list of ids")
 	case !number(e.at):
-		return e, misshapen("at must be a number")
+		return misshapen("at must be a number")
 	case !known:
-		return e, invalid("TYPE", "unknown event type", e.typ)
+		return invalid("TYPE", "unknown event type", e.typ)
 	case !container(e.payload):
-		return e, misshapen("payload must be an object")
+		return misshapen("payload must be an object")
 	case !payloadIsValid(e.payload):
-		return e, invalid("PAYLOAD", "the payload lacks what "+e.typ.Str+" requires", e.typ)
+		return invalid("PAYLOAD", "the payload lacks what "+e.typ.Str+" requires", e.typ)
 	}
-	return e, nil
+	return nil
 }
 
 // A check reports whether a JSON value has some shape.
@@ -101,7 +143,7 @@ func listOf(each check) check {
 func object(required keys) check {
 	return func(v gjson.Result) bool {
 		for key, isValid := range required {
-			if !isValid(member(v, key)) {
+			if !isValid(Member(v, key)) {
 				return false
 			}
 		}
@@ -109,8 +151,8 @@ func object(required keys) check {
 	}
 }
 
-// member returns the last value of a key, as JavaScript's parser would.
-func member(v gjson.Result, name string) (found gjson.Result) {
+// Member returns the last value of a key, as JavaScript's parser would.
+func Member(v gjson.Result, name string) (found gjson.Result) {
 	v.ForEach(func(key, value gjson.Result) bool {
 		if key.Str == name {
 			found = value
@@ -136,7 +178,7 @@ var (
 )
 
 func retryableInvocation(v gjson.Result) bool {
-	return invocation(v) && (member(v, "effects").Str == "pure" || text(member(v, "idempotencyKey")))
+	return invocation(v) && (Member(v, "effects").Str == "pure" || text(Member(v, "idempotencyKey")))
 }
 
 var payloads = map[Type]check{

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func readVectors(t *testing.T, name string) []byte {
+func readVectors(t testing.TB, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("../../testdata/events", name))
 	require.NoError(t, err)
