@@ -52,6 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
 	group("Agents:", a.hooksCommand(), a.contextCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
+	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

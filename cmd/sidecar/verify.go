@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -17,16 +17,20 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	var checkpointFile string
-	command := &cobra.Command{
+	var command *cobra.Command
+	command = &cobra.Command{
 		Use:   "verify",
 		Short: "Check every receipt and every stored version",
 		Long: `Check every receipt against the signed head, and read back every stored version.
 It trusts no cache and writes nothing. Exits 4 if anything fails.`,
 		Example: `  sidecar verify
-  cp /mnt/agent-memory/receipts/checkpoint /media/stick/
+  sidecar checkpoint > /media/stick/checkpoint
   sidecar verify --checkpoint /media/stick/checkpoint`,
 		Args: cobra.NoArgs,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			if checkpointFile == "" && command.Flags().Changed("checkpoint") {
+				return exit.Usagef("--checkpoint needs the name of a file") // a script's unset variable must not pass
+			}
 			checkpoint, err := readCheckpoint(checkpointFile)
 			if err != nil {
 				return err
@@ -45,27 +49,33 @@ It trusts no cache and writes nothing. Exits 4 if anything fails.`,
 	return command
 }
 
-// readCheckpoint returns a saved checkpoint as it was signed, however it has
-// been saved since. It returns nil if there is no path.
+// readCheckpoint returns a saved checkpoint, or nil if there is no path.
 func readCheckpoint(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, exit.Usagef("cannot read the checkpoint: %v", err)
+	return readSigned("checkpoint", path, 64<<10)
+}
+
+// readSigned returns a file as sidecar printed it, however it has been saved
+// since. The path "-" is standard input.
+func readSigned(what, path string, limit int) (_ []byte, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, exit.Usagef("cannot read the %s: %v", what, err)
+		}
+		defer file.Close()
 	}
-	defer file.Close()
-	const limit = 64 << 10
-	saved, err := io.ReadAll(io.LimitReader(file, limit+1))
+	saved, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err == nil && len(saved) > limit {
-		err = errors.New("it is longer than 64 KiB, the limit")
+		err = fmt.Errorf("it is longer than %d KiB, the limit", limit>>10)
 	}
 	if err == nil {
 		saved, err = config.PlainText(saved)
 	}
 	if err != nil {
-		return nil, exit.Usagef("cannot read the checkpoint %s: %v", path, err)
+		return nil, exit.Usagef("cannot read the %s %s: %v", what, path, err)
 	}
 	var signed strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(string(saved))) {

@@ -19,6 +19,7 @@ type VerifyRequest struct{ Checkpoint []byte }
 type VerifyReport struct {
 	State    string     `json:"state"`
 	Chain    ChainState `json:"chain"`
+	Copy     bool       `json:"copy"` // of another state's log, so it has no versions to check
 	Versions struct {
 		Verified    int                  `json:"verified"`
 		Unavailable int                  `json:"unavailable"`
@@ -46,6 +47,12 @@ func (e *Engine) verify(_ context.Context, request VerifyRequest) (r VerifyRepor
 }
 
 func (e *Engine) verifyOnce(request VerifyRequest) (r VerifyReport, err error) {
+	if r.Copy = e.Lock == nil && isCopy(e.State); r.Copy {
+		verdict, err := chain.VerifyAgainst(e.State, request.Checkpoint)
+		r.Chain = chainState(verdict)
+		r.State = stateNames[r.ExitCode()]
+		return r, err
+	}
 	verdict, err := e.verdict(false)
 	if err == nil && verdict.Err() == nil && request.Checkpoint != nil {
 		verdict, err = chain.VerifyAgainst(e.State, request.Checkpoint)

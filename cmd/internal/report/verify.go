@@ -14,6 +14,9 @@ import (
 func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
 	p := &page{Style: s, maxRows: 12}
 	summary := fmt.Sprintf("%s and %s verify", ui.Count(r.Chain.Receipts, "receipt"), ui.Count(r.Versions.Verified, "stored version"))
+	if r.Copy {
+		summary = fmt.Sprintf("the head and %s verify; this copy holds no versions", ui.Count(r.Chain.Receipts, "receipt"))
+	}
 	if n := r.Versions.Unavailable; n > 0 {
 		summary += fmt.Sprintf("; %d shredded, and so verified but unavailable", n)
 	}
@@ -26,9 +29,12 @@ func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
 		summary += ", and the checkpoint is a prefix of the log"
 	}
 	p.headline(r.State, r.ExitCode(), summary)
-	if r.Chain.Verdict == chain.RolledBack {
+	switch {
+	case r.Copy && r.Chain.Detail != "": // only the log's own host can mend it
+		p.section(stateTones[r.ExitCode()], []row{{"record", ui.Escape(fmt.Sprintf("%s: %s", r.Chain.Verdict, r.Chain.Detail))}})
+	case r.Chain.Verdict == chain.RolledBack:
 		p.chain(r.Chain, "--checkpoint", checkpoint)
-	} else {
+	default:
 		p.chain(r.Chain)
 	}
 	var rows []row

@@ -1,0 +1,133 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
+
+	"sidecar/chain/event"
+	"sidecar/chain/replay"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+// Replay returns what a replay found.
+func (s Style) Replay(r engine.ReplayReport) string {
+	p := &page{Style: s, maxRows: 12}
+	p.replayHeadline(r)
+	var violations, drifts, tears []row
+	for _, v := range r.Violations {
+		if v.EventID != nil {
+			v.Message = "event " + *v.EventID + ": " + v.Message
+		}
+		violations = append(violations, row{v.Invariant, ui.Escape(v.Message)})
+	}
+	for _, d := range slices.Concat(r.Refs.Drifted, r.Files.Drifted) {
+		now := "is damaged"
+		if d.ActualHash != nil {
+			now = "now hashes to " + d.ActualHash.String()
+		}
+		drifts = append(drifts, row{"drifted", ui.Escape(fmt.Sprintf("event %s: %s %s", d.EventID, refName(d.Ref), now))})
+	}
+	for _, t := range r.Torn {
+		tears = append(tears, row{"torn", ui.Escape(fmt.Sprintf("%s, line %d, was cut short and is left out", t.File, t.Line))})
+	}
+	if r.Chain != nil && r.Chain.Detail != "" {
+		tears = append(tears, row{"record", fmt.Sprintf("%s: %s", r.Chain.Verdict, r.Chain.Detail)})
+	}
+	p.section(ui.Bad, violations)
+	p.section(ui.Bad, drifts)
+	p.section(ui.Warning, tears)
+	if r.Chain != nil && !r.Copy && r.Files.Missing+len(r.Files.Drifted) > 0 {
+		p.section(ui.Faint, replayFacts(r), step{"to look:", p.Command("verify")})
+	} else {
+		p.section(ui.Faint, replayFacts(r))
+	}
+	return strings.Join(p.lines, "\n") + "\n"
+}
+
+func (p *page) replayHeadline(r engine.ReplayReport) {
+	events := ui.Count(r.Events, "event") + " from " + ui.Count(r.Hosts, "host")
+	switch code, drifted := r.ExitCode(), len(r.Refs.Drifted)+len(r.Files.Drifted); {
+	case code == exit.OK:
+		p.headline("ok", code, events+", in one order; every invariant holds")
+	case code == exit.Degraded:
+		p.headline("degraded", code, events+"; every invariant holds, but a write was cut off")
+	case !r.Stable:
+		p.headline("failed", code, events+", whose order depends on that of the input")
+	default:
+		p.headline("failed", code, fmt.Sprintf("%s: %s, %s", events, ui.Count(len(r.Violations), "violation"), ui.Count(drifted, "drifted ref")))
+	}
+}
+
+func replayFacts(r engine.ReplayReport) (rows []row) {
+	fact := func(label string, counts ...amount) {
+		if text := listAmounts(counts...); text != "" {
+			rows = append(rows, row{label, text})
+		}
+	}
+	missing := "missing"
+	if r.Copy {
+		missing = "not in this copy"
+	}
+	fact("refs", amount{r.Refs.Exact, "exact"}, amount{r.Refs.Unavailable, "verified but unavailable"}, amount{len(r.Refs.Drifted), "drifted"})
+	fact("files", amount{r.Files.Exact, "exact"}, amount{r.Files.Shredded, "shredded"}, amount{r.Files.Missing, missing},
+		amount{r.Files.Unstored, "not stored"}, amount{len(r.Files.Drifted), "drifted"})
+	fact("turns", amount{len(r.Turns), "assembled; --context shows what was given"})
+	if !r.Resolved {
+		rows = append(rows, row{"refs", "not resolved; --blobs DIR looks their content up"})
+	}
+	if !r.CausesWellFormed {
+		rows = append(rows, row{"note", "an event has a cause on its own host whose seq is not lower"})
+	}
+	return rows
+}
+
+type amount struct {
+	n    int
+	what string
+}
+
+// listAmounts lists the counts that are not zero.
+func listAmounts(counts ...amount) string {
+	var parts []string
+	for _, c := range counts {
+		if c.n > 0 {
+			parts = append(parts, humanize.Comma(int64(c.n))+" "+c.what)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func refName(ref []byte) string {
+	parsed := gjson.ParseBytes(ref)
+	return event.Member(parsed, "kind").Str + " " + event.Member(parsed, "id").Str
+}
+
+// ReplayStep returns one line for an event in a replay's order.
+func (s Style) ReplayStep(e replay.Step) string {
+	return fmt.Sprintf("%s %5.0f  %-21s %s", ui.Escape(e.Host), e.Seq, e.Type, s.Paint(ui.Faint, ui.Escape(e.ID)))
+}
+
+// ReplayBlock returns a text that an agent was given. Each of its lines is
+// marked, so that none can pass for a heading or for the verdict.
+func (s Style) ReplayBlock(b replay.Block) string {
+	heading := s.Paint(ui.Strong, ui.Escape(fmt.Sprintf("%s, given at event %.0f of host %s", refName(b.Ref), b.Event.Seq, b.Event.Host)))
+	switch b.Resolution {
+	case replay.Shredded:
+		return heading + ": its text was shredded\n"
+	case replay.Unavailable:
+		return heading + ": its text is unavailable\n"
+	case replay.Drifted:
+		return heading + ": " + s.Paint(ui.Bad, "its stored text has drifted") + "\n"
+	}
+	lines := []string{heading + ":"}
+	for line := range strings.Lines(string(*b.Text)) {
+		lines = append(lines, s.Paint(ui.Faint, "  | ")+ui.EscapeKeepingTabs(strings.TrimSuffix(line, "\n")))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

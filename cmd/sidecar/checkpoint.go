@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain"
+	"sidecar/cmd/internal/engine"
+)
+
+func (a *app) checkpointCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "checkpoint",
+		Short: "Print the log's signed head, to keep elsewhere",
+		Long: `Verify the log and print its signed head, as a C2SP checkpoint. Kept where the
+agent cannot reach, it proves later that nothing up to it was rewritten or rolled back.`,
+		Example: `  sidecar checkpoint > /media/stick/checkpoint
+  sidecar verify --checkpoint /media/stick/checkpoint`,
+		Args: cobra.NoArgs,
+		RunE: a.tolerant(func(context.Context, []string) error {
+			verified, err := engine.VerifiedHead(a.session.State)
+			if err != nil {
+				return err
+			}
+			key, err := chain.PublicKey(a.session.State)
+			if err != nil {
+				return err
+			}
+			head := verified.Head
+			result := struct {
+				Host       string `json:"host"`
+				Receipts   int64  `json:"receipts"`
+				Root       string `json:"root"`
+				Key        string `json:"key"`
+				Checkpoint string `json:"checkpoint"`
+			}{head.Host, head.Size, head.Root.String(), key, string(head.Checkpoint)}
+			return printResult(a, result, func() string { return result.Checkpoint })
+		}),
+	}
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+)
+
+func (a *app) proofCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "proof SEQ",
+		Short: "Prove to someone else that one receipt is in the log",
+		Long: `Print a C2SP tlog-proof of the receipt numbered SEQ. It holds that receipt, the
+signed head and the hashes between them, and anyone with the public key can check it.`,
+		Example: `  sidecar proof 24 > 24.tlog-proof
+  sidecar proof key > sidecar.pub
+  sidecar proof check 24.tlog-proof --key sidecar.pub`,
+		Args: cobra.ExactArgs(1),
+		RunE: a.tolerant(func(_ context.Context, args []string) error {
+			seq, err := strconv.ParseUint(strings.TrimSpace(args[0]), 10, 63)
+			if err != nil {
+				return &exit.Error{Code: exit.Usage, Message: strconv.Quote(args[0]) + " is not a receipt's number", Next: []string{"log"}}
+			}
+			verified, err := engine.VerifiedHead(a.session.State)
+			if err != nil {
+				return err
+			}
+			proof, err := chain.Prove(a.session.State, verified.Head, int64(seq))
+			if err != nil {
+				return err
+			}
+			result := struct {
+				Seq      uint64 `json:"seq"`
+				Receipts int64  `json:"receipts"`
+				Proof    string `json:"proof"`
+			}{seq, verified.Head.Size, string(proof)}
+			return printResult(a, result, func() string { return result.Proof })
+		}),
+	}
+	command.AddCommand(a.proofCheckCommand(), a.proofKeyCommand())
+	return command
+}
+
+func (a *app) proofKeyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "key",
+		Short:   "Print the public key that checks proofs and checkpoints",
+		Example: `  sidecar proof key > sidecar.pub`,
+		Args:    cobra.NoArgs,
+		RunE: a.tolerant(func(context.Context, []string) error {
+			key, err := chain.PublicKey(a.session.State)
+			if err != nil {
+				return err
+			}
+			return printResult(a, map[string]string{"key": key}, func() string { return key + "\n" })
+		}),
+	}
+}
+
+func (a *app) proofCheckCommand() *cobra.Command {
+	var key string
+	command := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Check a proof, and show its receipt",
+		Long: `Check a proof against a public key, and show its receipt. With --key it needs
+no state; without, it uses the key of this one. Exits 1 if the proof does not hold.`,
+		Example: `  sidecar proof check 24.tlog-proof --key sidecar.pub
+  sidecar proof 24 | sidecar proof check -`,
+		Args: cobra.ExactArgs(1),
+	}
+	command.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if command.Flags().Changed("key") {
+			a.started = true
+			if key, err = readPublicKey(key); err != nil {
+				return err
+			}
+			return a.checkProof(args[0], key)
+		}
+		return a.tolerant(func(context.Context, []string) error {
+			if key, err = chain.PublicKey(a.session.State); errors.Is(err, chain.ErrNoRecord) {
+				return exit.Usagef("there is no record here to take a key from; add --key, with what `sidecar proof key` prints on the host that made the proof")
+			} else if err != nil {
+				return err
+			}
+			return a.checkProof(args[0], key)
+		})(command, args)
+	}
+	command.Flags().StringVar(&key, "key", "", "the public `KEY` of the host that made the proof, or a file that holds it")
+	return command
+}
+
+func readPublicKey(keyOrPath string) (string, error) {
+	if strings.HasPrefix(keyOrPath, "PRIVATE+") {
+		return "", exit.Usagef("--key is %v", chain.ErrNotAKey) // without repeating it
+	}
+	if _, err := os.Stat(keyOrPath); err != nil && strings.Count(keyOrPath, "+") >= 2 {
+		return strings.TrimSpace(keyOrPath), nil
+	}
+	key, err := readSigned("key", keyOrPath, 4<<10)
+	return strings.TrimSpace(string(key)), err
+}
+
+func (a *app) checkProof(path, key string) error {
+	proof, err := readSigned("proof", path, 2*chain.MaxProof) // room for UTF-16
+	if err != nil {
+		return err
+	}
+	checked, err := engine.CheckProof(proof, key)
+	if err != nil {
+		return exit.Usagef("--key is %v", err)
+	}
+	if err := printResult(a, checked, func() string { return a.style().Proof(checked) }); err != nil {
+		return err
+	}
+	return exit.With(checked.ExitCode())
+}

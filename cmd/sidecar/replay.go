@@ -1,0 +1,143 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain/event"
+	"sidecar/chain/replay"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+)
+
+type replayFlags struct {
+	blobs          string
+	budget         int
+	order, context bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var flags replayFlags
+	command := &cobra.Command{
+		Use:   "replay [FILE...]",
+		Short: "Order event logs without clocks, and check their invariants",
+		Long: `Put events in one order by their causes, check invariants I1 to I7, and resolve
+their refs. A FILE holds JSON lines or a JSON array in the format of
+@chatpanel/events, from any writer; "-" is standard input. With no FILE, replay
+this record against its stored versions.
+
+Exits 1 if the events fail, and 3 if they pass but a last line is torn.`,
+		Example: `  sidecar replay
+  sidecar replay --context
+  sidecar replay laptop.jsonl server.jsonl --blobs ./blobs --order`,
+	}
+	command.RunE = func(_ *cobra.Command, files []string) error {
+		a.started = true
+		options, err := flags.options(command.Flags().Changed("blobs"))
+		if err != nil {
+			return err
+		}
+		if len(files) > 0 { // they need no state, and no home to look for one in
+			r, err := engine.ReplayFiles(files, options)
+			return a.printReplay(r, err, flags)
+		}
+		return a.tolerant(func(context.Context, []string) error {
+			r, err := engine.ReplayState(a.session.State, options)
+			return a.printReplay(r, err, flags)
+		})(command, nil)
+	}
+	command.Flags().StringVar(&flags.blobs, "blobs", "", "resolve refs against the files in `DIR`, each named by its SHA-256 in hex")
+	command.Flags().BoolVar(&flags.context, "context", false, "print the text that each context.assembled gave to an agent")
+	command.Flags().BoolVar(&flags.order, "order", false, "list the events in order")
+	command.Flags().IntVar(&flags.budget, "ephemeral-budget", replay.DefaultEphemeralBudget, "let one stream have `N` events (I5)")
+	return command
+}
+
+func (f replayFlags) options(hasBlobs bool) (replay.Options, error) {
+	options := replay.Options{EphemeralBudget: f.budget}
+	if f.budget < 0 {
+		return options, exit.Usagef("--ephemeral-budget must be 0 or more")
+	}
+	if !hasBlobs {
+		return options, nil
+	}
+	if info, err := os.Stat(f.blobs); err != nil {
+		return options, exit.Usagef("--blobs needs a folder: %v", err)
+	} else if !info.IsDir() {
+		return options, exit.Usagef("--blobs needs a folder, and %s is not one", f.blobs)
+	}
+	options.Store = replay.Folder(f.blobs)
+	return options, nil
+}
+
+func (a *app) printReplay(r engine.ReplayReport, err error, flags replayFlags) error {
+	if err == nil && a.json {
+		err = a.printReplayJSON(r, flags)
+	} else if err == nil {
+		err = a.printReplayWords(r, flags)
+	}
+	var (
+		unfit      *event.Error
+		unreadable *fs.PathError
+	)
+	switch {
+	case err == nil:
+		return exit.With(r.ExitCode())
+	case !a.json:
+		return err
+	case errors.As(err, &unfit):
+	case errors.As(err, &unreadable):
+		unfit = &event.Error{Code: "READ", Message: err.Error()}
+	default:
+		return err
+	}
+	if err := printResult(a, map[string]*event.Error{"error": unfit}, nil); err != nil {
+		return err
+	}
+	return exit.With(exit.Attention)
+}
+
+func (a *app) printReplayJSON(r engine.ReplayReport, flags replayFlags) error {
+	if flags.context {
+		r.Context = []replay.Block{}
+		for block, err := range r.Blocks() {
+			if err != nil {
+				return err
+			}
+			r.Context = append(r.Context, block)
+		}
+	}
+	return printResult(a, r, nil)
+}
+
+// printReplayWords puts the verdict last, where long lists leave it on the screen.
+func (a *app) printReplayWords(r engine.ReplayReport, flags replayFlags) error {
+	style, out := a.style(), bufio.NewWriter(os.Stdout)
+	say := func(text string) { _, _ = out.WriteString(text) } // Flush reports a failure
+	if flags.order {
+		for step := range r.Steps() {
+			say(style.ReplayStep(step) + "\n")
+		}
+		say("\n")
+	}
+	if flags.context {
+		shown := false
+		for block, err := range r.Blocks() {
+			if err != nil {
+				return errors.Join(err, out.Flush())
+			}
+			say(style.ReplayBlock(block) + "\n")
+			shown = true
+		}
+		if !shown {
+			say("No event records a text that was given to an agent.\n\n")
+		}
+	}
+	say(style.Replay(r))
+	return out.Flush()
+}
