@@ -52,7 +52,7 @@ func NewAssembled(block briefing.Block, budget int) Assembled {
 // Note returns what records that the block was handed to an agent.
 func (a Assembled) Note(caller history.Caller) history.Note {
 	return history.Note{Block: []byte(a.Text), Context: &history.Context{
-		Caller: caller, Budget: a.Budget, Used: a.Used, Reachable: a.Reachable, Parts: a.Parts, Resident: append([]event.Ref{}, a.Resident...),
+		Caller: caller, Budget: a.Budget, Used: a.Used, Reachable: a.Reachable, Parts: a.Parts, Resident: a.Resident,
 	}}
 }
 
