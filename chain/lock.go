@@ -27,6 +27,9 @@ func TryLock(dir string) (*Lock, error) {
 	if err := checkState(dir); err != nil && !errors.Is(err, ErrNoRecord) && !errors.Is(err, ErrUnfinished) {
 		return nil, err
 	}
+	if IsMirror(dir) {
+		return nil, ErrMirror
+	}
 	// What root made in a user's state would lock the user out.
 	if st := new(unix.Stat_t); unix.Stat(filepath.Join(dir, lockFile), st) == nil && int(st.Uid) != os.Geteuid() {
 		return nil, fmt.Errorf("%s belongs to the user with id %d; run this as that user", dir, st.Uid)

@@ -113,7 +113,7 @@ func auditWritable(dir string, checkpoint []byte) (*audit, error) {
 
 // CheckSigner turns a report into a hold if the signing key is gone, since no new head could be signed.
 func CheckSigner(dir string, report Report) Report {
-	if _, err := loadKeyPair(dir); errors.Is(err, errBadKey) {
+	if _, err := loadKeyPair(dir); errors.Is(err, errBadKey) && !IsMirror(dir) {
 		report.Verdict, report.Detail = HeadDamaged, err.Error()+", so no new head can be signed"
 	}
 	return report

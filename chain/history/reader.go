@@ -7,6 +7,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"sidecar/chain"
 	"sidecar/chain/blob"
 	"sidecar/chain/event"
 )
@@ -14,6 +15,7 @@ import (
 // Reader reads a history. It is safe for concurrent use.
 type Reader struct {
 	dir     string
+	mirror  bool // a collector's copy, with no stored versions
 	index   atomic.Pointer[bolt.DB]
 	damaged atomic.Bool // the index has failed a read
 }
@@ -25,7 +27,7 @@ func OpenReader(dir string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{dir: dir}
+	r := &Reader{dir: dir, mirror: chain.IsMirror(dir)}
 	r.index.Store(db)
 	return r, nil
 }
@@ -62,6 +64,9 @@ var ErrShredded = errors.New("the version was shredded")
 // Content returns the stored content that has a digest, having checked it.
 // The error is [ErrShredded], or [blob.ErrDamaged] if the store does not have it whole.
 func (r *Reader) Content(digest event.Digest) (content []byte, err error) {
+	if r.mirror {
+		return nil, chain.ErrMirror
+	}
 	for tried := (blob.Place{}); ; {
 		var at blob.Place
 		lookupErr := r.View(func(s *Snapshot) error {

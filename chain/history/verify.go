@@ -81,6 +81,10 @@ func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 			delete(shredded, ref.Hash)
 		}
 	}
+	if chain.IsMirror(dir) {
+		report.Unavailable = len(stored) + len(shredded)
+		return report, nil
+	}
 	keys, err := readKeyring(dir)
 	if err != nil {
 		return report, err

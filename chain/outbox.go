@@ -1,0 +1,173 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// An excerpt ends before the line that would take it past this many bytes.
+const excerptSize = 256 << 10
+
+// Excerpt is a run of a log's lines, at most [MaxBatch] bytes, with the head that the log had after them.
+type Excerpt struct {
+	From  int64  // the first line's seq
+	Lines []byte // each with its LF
+	Head  Head
+}
+
+// Outbox reads a log in signed excerpts, beside its writer, for a [Mirror]
+// elsewhere. It signs only prefixes of a head that the writer has signed. It is
+// not safe for concurrent use.
+type Outbox struct {
+	dir  string
+	keys keyPair
+	head Head
+	cuts []cut // where excerpts end, from the log's start to the head
+}
+
+// cut is a place in the log, and the tree of the lines before it.
+type cut struct {
+	Position
+	tree tree
+}
+
+func (c cut) clone() cut { return cut{c.Position, tree{c.tree.size, slices.Clone(c.tree.peaks)}} }
+
+// OpenOutbox returns an outbox that is empty until [Outbox.Advance].
+func OpenOutbox(dir string) (*Outbox, error) {
+	keys, err := loadKeyPair(dir)
+	return &Outbox{dir: dir, keys: keys, cuts: []cut{{}, {}}}, err
+}
+
+// Key returns the log's public key.
+func (o *Outbox) Key() string { return o.keys.public }
+
+// Head returns the head that the outbox has advanced to.
+func (o *Outbox) Head() Head { return o.head }
+
+// Advance checks the lines up to a later checkpoint against it, and takes them in.
+// The checkpoint must be one that the writer has acknowledged: the head file can
+// show one that a loss of power would take back.
+func (o *Outbox) Advance(ctx context.Context, checkpoint []byte) error {
+	if len(checkpoint) > 0 && string(checkpoint) == string(o.head.Checkpoint) {
+		return nil
+	}
+	head, err := HeadSignedBy(o.keys.public, checkpoint)
+	if err != nil {
+		return err
+	}
+	last := len(o.cuts) - 1
+	cuts, at := slices.Clone(o.cuts[:last]), o.cuts[last].clone()
+	for line, err := range Lines(o.dir, at.Position, head.Size) {
+		if err != nil {
+			return err
+		}
+		if start := cuts[len(cuts)-1]; line.End().Offset-start.Offset > excerptSize && at.Seq > start.Seq {
+			if cuts = append(cuts, at.clone()); ctx.Err() != nil {
+				return ctx.Err()
+			}
+		}
+		at.tree.add(line.Leaf())
+		at.Position = line.End()
+	}
+	if at.Seq != head.Size || at.tree.root() != head.Root {
+		return errors.New("the log's lines are not those that its head signs")
+	}
+	o.head, o.cuts = head, append(cuts, at)
+	return nil
+}
+
+// after returns the index of the first cut beyond a line, or the number of cuts.
+func (o *Outbox) after(seq int64) int {
+	return sort.Search(len(o.cuts), func(i int) bool { return o.cuts[i].Seq > seq })
+}
+
+// Prefix returns the end and the root of the first size lines, or of all if
+// there are fewer. It reads one excerpt at most.
+func (o *Outbox) Prefix(size int64) (Position, tlog.Hash, error) {
+	size = max(0, min(size, o.head.Size))
+	at := o.cuts[o.after(size)-1].clone()
+	if at.Seq < size {
+		for line, err := range Lines(o.dir, at.Position, size) {
+			if err != nil {
+				return Position{}, tlog.Hash{}, err
+			}
+			at.tree.add(line.Leaf())
+			at.Position = line.End()
+		}
+	}
+	return at.Position, at.tree.root(), nil
+}
+
+// Excerpt returns the excerpt that starts at a position before the head, and where it ends.
+func (o *Outbox) Excerpt(from Position) (Excerpt, Position, error) {
+	end := o.cuts[min(o.after(from.Seq), len(o.cuts)-1)]
+	e := Excerpt{From: from.Seq, Head: Head{Host: o.head.Host, Size: end.Seq, Root: end.tree.root()}}
+	for line, err := range Lines(o.dir, from, end.Seq) {
+		if err != nil {
+			return Excerpt{}, from, err
+		}
+		e.Lines = append(append(e.Lines, line.Bytes...), '\n')
+	}
+	slot, err := o.keys.signSlot(e.Head)
+	e.Head.Checkpoint = unpackSlot(slot)
+	return e, end.Position, err
+}
+
+// No checkpoint starts with this line, so neither can pass for the other.
+const attestationOrigin = "sidecar attests\n"
+
+// Attest signs one line of text with the log's key. The result is a note of four lines.
+func (o *Outbox) Attest(line string) ([]byte, error) {
+	return note.Sign(&note.Note{Text: attestationOrigin + line + "\n"}, o.keys.signer)
+}
+
+// AttestedBy returns the line that a key's holder gave to [Outbox.Attest].
+func AttestedBy(key string, signed []byte) (string, error) {
+	verifier, err := verifierFor(key)
+	if err != nil {
+		return "", err
+	}
+	opened, err := note.Open(signed, note.VerifierList(verifier))
+	if err != nil {
+		return "", err
+	}
+	line, ok := strings.CutPrefix(opened.Text, attestationOrigin)
+	if !ok {
+		return "", errors.New("the signed text is not an attestation")
+	}
+	return strings.TrimSuffix(line, "\n"), nil
+}
+
+// HeadSignedBy checks a checkpoint's signature and reads it.
+func HeadSignedBy(key string, checkpoint []byte) (Head, error) {
+	verifier, err := verifierFor(key)
+	if err != nil {
+		return Head{}, err
+	}
+	if len(checkpoint) > slotSize-slotHeader {
+		return Head{}, fmt.Errorf("a checkpoint of %d bytes does not fit in a head", len(checkpoint))
+	}
+	return openCheckpoint(checkpoint, verifier)
+}
+
+// IsPublicKey reports whether text is a key as a state's key.pub holds it.
+func IsPublicKey(text string) bool {
+	_, err := verifierFor(text)
+	return err == nil
+}
+
+func verifierFor(key string) (note.Verifier, error) {
+	verifier, err := note.NewVerifier(key)
+	if err != nil || verifier.Name() != keyName || strings.ContainsAny(key, "\r\n") { // base64 lets those through
+		return nil, errors.New("not a public key of sidecar's")
+	}
+	return verifier, nil
+}
