@@ -1,0 +1,153 @@
+package fleet
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"sidecar/chain"
+)
+
+// News is something that a collector's operator should hear of.
+type News struct {
+	At     time.Time `json:"at"`
+	Kind   string    `json:"kind"` // collecting, waiting, host, recovered, alarm, refused or failed
+	Host   string    `json:"host,omitempty"`
+	Detail string    `json:"detail"`
+}
+
+// challenge is what a host's next message must repeat in order to be fresh. It is kept in
+// memory only, so nothing that waited in the broker through a restart is fresh.
+type challenge struct {
+	text string
+	set  time.Time
+}
+
+// intake takes in the messages of some of the hosts, one at a time.
+type intake struct {
+	*Collector
+	challenges map[string]challenge
+	complained map[string]time.Time // by host
+}
+
+// take judges a message that the broker stored at some time. It has no answer for one that no host signed.
+func (in *intake) take(name string, raw []byte, stored time.Time) (a answer, ok bool) {
+	m, err := unseal(name, raw)
+	if err != nil {
+		in.complain("refused", name, "a message was dropped: "+err.Error())
+		return a, false
+	}
+	a.To = m.ID
+	if _, listed := in.Allowed[name]; in.Allowed != nil && !listed {
+		a.Refusal = "the host is not on its allowlist"
+		in.complain("refused", name, "it is not on the allowlist; its key is "+m.key)
+		return a, true
+	}
+	d, err := in.Store.open(name, true)
+	if err == nil {
+		defer d.close()
+		err = in.admit(d, m, stored, &a)
+	}
+	var refused refusal
+	switch {
+	case errors.As(err, &refused), errors.Is(err, chain.ErrBadExcerpt):
+		a.Refusal = err.Error()
+		in.complain("refused", name, err.Error())
+	case err != nil:
+		a.Refusal = "it cannot store this host's receipts"
+		in.complain("failed", name, err.Error())
+		heard := in.Store.readContact(name)
+		heard.Failure = err.Error()
+		_ = jotJSON(in.Store.notesPath(name, "contact"), heard) // it may fail for the same reason
+	}
+	return a, true
+}
+
+// admit does what a well-signed message calls for, and fills in the answer.
+func (in *intake) admit(d *dossier, m *message, stored time.Time, a *answer) error {
+	if d.Key == "" {
+		d.Key = m.key
+		if err := d.save(); err != nil {
+			return err
+		}
+		in.tell("host", d.name, "first heard from, with the key "+m.key)
+	}
+	asked, known := in.challenges[d.name]
+	if a.Fresh = known && m.Challenge == asked.text && m.Epoch == d.Epoch; a.Fresh || !known {
+		in.challenges[d.name] = challenge{rand.Text(), time.Now()}
+	}
+	a.Challenge, a.Epoch = in.challenges[d.name].text, d.Epoch
+
+	ours, err := in.apply(d, m, a.Fresh)
+	a.Epoch, a.Chain, a.Size, a.Root = d.Epoch, ours.Host, ours.Size, ours.Root
+	var c *conflict
+	if errors.As(err, &c) {
+		if a.Refusal = c.Error(); !a.Fresh {
+			return nil
+		}
+		raised, err := d.raise(c, ours, m)
+		if raised && err == nil {
+			in.tell("alarm", d.name, c.Error())
+		}
+		return err
+	}
+	if err != nil || !a.Fresh || ours.Host != m.head.Host {
+		return err
+	}
+	if d.Forgotten {
+		d.Forgotten = false
+		if err := d.save(); err != nil {
+			return err
+		}
+	}
+	// The message was written after its challenge was set and before now, whatever the broker's clock says.
+	at := max(asked.set.UnixNano(), min(stored.UnixNano(), time.Now().UnixNano()))
+	return jotJSON(d.path("contact"), contact{At: time.Unix(0, at).UTC(), Size: m.head.Size, Summary: m.Summary})
+}
+
+// apply brings the copy up to a message, and returns the copy's head.
+func (in *intake) apply(d *dossier, m *message, fresh bool) (chain.Head, error) {
+	mirror, err := chain.OpenMirror(d.copyDir(d.name), d.Key)
+	if err != nil {
+		return chain.Head{}, err
+	}
+	defer mirror.Close()
+	switch ours := mirror.Head(); {
+	case m.key != d.Key:
+		return ours, conflictf(NewKey, "the key %s signs under this name, in place of %s", m.key, d.Key)
+	case in.Allowed != nil && in.Allowed[d.name] != m.key:
+		return ours, refusal("the allowlist has another key for the host")
+	case m.Epoch != d.Epoch:
+		return ours, nil
+	case ours.Size == 0 || ours.Host == m.head.Host:
+		err := extend(mirror, m)
+		return mirror.Head(), err
+	case !fresh || m.excerpt.From > 0 || len(m.excerpt.Lines) == 0:
+		return ours, nil // the answer has the host send its first receipt
+	default:
+		cited, err := explainRestart(ours, m)
+		if err != nil {
+			return ours, err
+		}
+		earlier, err := d.retire()
+		if err != nil {
+			return ours, err
+		}
+		in.tell("recovered", d.name, fmt.Sprintf("its new chain cites the old one at %d receipts; the %d that were verified are in %s", cited.Size, ours.Size, earlier))
+		m.Epoch = d.Epoch
+		return in.apply(d, m, fresh)
+	}
+}
+
+// complain is [Collector.tell] at most once a minute for a host, so that none can flood the output.
+func (in *intake) complain(kind, name, detail string) {
+	if name = fmt.Sprintf("%.*s", maxName, name); time.Since(in.complained[name]) < time.Minute {
+		return
+	}
+	if len(in.complained) >= 1<<12 {
+		clear(in.complained)
+	}
+	in.complained[name] = time.Now()
+	in.tell(kind, name, detail)
+}

@@ -1,0 +1,292 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"sidecar/chain"
+)
+
+const (
+	// DefaultHeartbeat is how often an idle host makes contact.
+	DefaultHeartbeat = time.Minute
+
+	window = 8                      // messages that a round sends before it waits for an answer
+	linger = 250 * time.Millisecond // between rounds, so that a busy host ships in batches
+)
+
+// Destination is where a host ships, and as whom.
+type Destination struct {
+	Broker    Broker
+	Name      string
+	Heartbeat time.Duration // zero for [DefaultHeartbeat]
+}
+
+// Source is the state that is shipped. Its functions are called from the shipper's goroutine.
+type Source struct {
+	Dir        string
+	Checkpoint func() ([]byte, error) // the last that the writer has acknowledged
+	Summary    func() Summary
+	Noted      func(Progress) // told after every answer and failure
+}
+
+// Shipper publishes one state's log. Only [Shipper.Wake] may be called while another method runs.
+type Shipper struct {
+	to   Destination
+	from Source
+	wake chan struct{}
+
+	outbox    *chain.Outbox
+	progress  Progress
+	challenge string
+	sent      chain.Position // what the broker has taken, which may yet be lost
+	patience  backoff        // for an answer
+	retry     backoff        // after a failure
+}
+
+// NewShipper returns a shipper that has not touched the network yet.
+func NewShipper(to Destination, from Source) (*Shipper, error) {
+	outbox, err := chain.OpenOutbox(from.Dir)
+	if err != nil {
+		return nil, err
+	}
+	to.Heartbeat = cmp.Or(to.Heartbeat, DefaultHeartbeat)
+	s := &Shipper{
+		to: to, from: from, wake: make(chan struct{}, 1), outbox: outbox,
+		patience: backoff{first: 2 * time.Second, longest: time.Minute},
+		retry:    backoff{first: firstPause, longest: 30 * time.Second},
+	}
+	if s.progress, _ = ReadProgress(from.Dir); s.progress.URL != to.Broker.String() || s.progress.Name != to.Name {
+		s.progress = Progress{URL: to.Broker.String(), Name: to.Name}
+	}
+	s.note(nil)
+	return s, nil
+}
+
+// Wake says that there is something new to ship. It never waits.
+func (s *Shipper) Wake() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run ships until ctx ends, through any failure, and then returns at once.
+func (s *Shipper) Run(ctx context.Context) {
+	for {
+		err := s.connect(ctx, s.keepLevel)
+		if ctx.Err() != nil {
+			return
+		}
+		if s.note(err); !pause(ctx, s.retry.next(), nil) {
+			return
+		}
+	}
+}
+
+// Deliver returns once the collector has verified the whole log. It gives up when
+// ctx ends, and sooner if the broker cannot be reached or somebody refuses.
+func (s *Shipper) Deliver(ctx context.Context) error {
+	var earlier error
+	for {
+		err := s.connect(ctx, s.level)
+		if err != nil && ctx.Err() != nil {
+			err = cmp.Or(earlier, errUnanswered)
+		}
+		var refused refusal
+		if s.note(err); err == nil || errors.As(err, &refused) || errors.Is(err, errUnreachable) || !pause(ctx, s.retry.next(), nil) {
+			return err
+		}
+		earlier = err
+	}
+}
+
+// refusal is a failure that trying again at once would not mend.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+var errUnanswered = errors.New("the collector has not answered")
+
+// link is a connection, as a host uses it.
+type link struct {
+	stream  jetstream.JetStream
+	answers *nats.Subscription
+}
+
+func (s *Shipper) connect(ctx context.Context, work func(context.Context, link) error) error {
+	err := s.to.Broker.session(ctx, func(ctx context.Context, conn *nats.Conn) (err error) {
+		var l link
+		if l.answers, err = conn.SubscribeSync(answerSubject(s.to.Name)); err != nil {
+			return err
+		}
+		if l.stream, err = jetstream.New(conn); err != nil {
+			return err
+		}
+		if err := s.advance(ctx); s.outbox.Head().Size == 0 {
+			return cmp.Or(err, chain.ErrNoRecord)
+		}
+		if head := s.outbox.Head(); s.progress.Chain != head.Host || s.progress.Verified > head.Size {
+			s.progress.Chain, s.progress.Verified = head.Host, 0
+		}
+		s.patience.reset()
+		s.sent, _, _ = s.outbox.Prefix(s.progress.Verified) // a log that cannot be read fails the next excerpt too
+		return work(ctx, l)
+	}, nats.Name("sidecar "+s.to.Name), nats.CustomInboxPrefix(hostPrefix+s.to.Name))
+	switch {
+	case errors.Is(err, nats.ErrPermissionViolation):
+		return refusal(fmt.Sprintf("these credentials may not ship under the name %s (%v)", s.to.Name, err))
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		return errors.New("the broker has no stream for receipts; sidecar collect makes it")
+	}
+	return err
+}
+
+func (s *Shipper) advance(ctx context.Context) error {
+	checkpoint, err := s.from.Checkpoint()
+	if err != nil {
+		return err
+	}
+	return s.outbox.Advance(ctx, checkpoint)
+}
+
+// keepLevel ships what is new as it comes, and a heartbeat when nothing does.
+func (s *Shipper) keepLevel(ctx context.Context, l link) error {
+	for {
+		var refused refusal
+		wake := s.wake
+		err := s.level(ctx, l)
+		if errors.As(err, &refused) {
+			wake = nil // somebody has to act first
+		} else if err != nil {
+			return err
+		}
+		s.retry.reset()
+		s.note(err)
+		rest := min(linger, s.to.Heartbeat)
+		if !pause(ctx, rest, nil) || !pause(ctx, s.to.Heartbeat-rest, wake) {
+			return ctx.Err()
+		}
+	}
+}
+
+// level runs rounds until the collector has heard a fresh message, and has the
+// log as it was at the start or later.
+func (s *Shipper) level(ctx context.Context, l link) error {
+	unreadable := s.advance(ctx) // the collector should hear from a damaged host too
+	for goal, idle := s.outbox.Head().Size, 0; ; {
+		before := s.progress.Verified
+		ids, readErr, err := s.publish(ctx, l)
+		if err != nil {
+			return err
+		}
+		last, err := s.awaitAnswers(ctx, l, ids)
+		if errors.Is(err, errUnanswered) {
+			s.note(err)
+			unreadable = s.advance(ctx)
+			continue
+		} else if err != nil {
+			return err
+		}
+		switch failure := cmp.Or(unreadable, readErr, s.resumeFrom(last)); {
+		case last.Refusal != "" && (last.Fresh || last.Challenge == ""):
+			return refusal("the collector refuses: " + last.Refusal)
+		case last.Fresh && failure != nil:
+			return refusal("the log cannot be shipped: " + failure.Error())
+		case last.Fresh && s.progress.Verified >= goal:
+			return nil
+		case s.progress.Verified > before:
+			idle = 0
+			s.note(nil)
+		default:
+			// Learning the challenge takes one round and the place another. More means a rival under this name.
+			if idle++; idle > 4 {
+				return errors.New("the collector answers, but takes nothing")
+			}
+		}
+	}
+}
+
+// publish hands the broker what it has not had, up to a window, or else a heartbeat.
+func (s *Shipper) publish(ctx context.Context, l link) (ids []string, readErr, err error) {
+	for more := true; more; more = readErr == nil && s.sent.Seq < s.outbox.Head().Size && len(ids) < window {
+		excerpt, end := chain.Excerpt{}, s.sent
+		if s.sent.Seq < s.outbox.Head().Size {
+			excerpt, end, readErr = s.outbox.Excerpt(s.sent)
+		}
+		id := rand.Text()
+		sealed, err := seal(s.outbox, statement{
+			Name: s.to.Name, ID: id, Challenge: s.challenge, Epoch: s.progress.Epoch, Summary: s.from.Summary(),
+		}, excerpt)
+		if err != nil {
+			return nil, nil, err
+		}
+		limited, cancel := context.WithTimeout(ctx, 6*brokerTimeout)
+		_, err = l.stream.Publish(limited, logPrefix+s.to.Name, sealed)
+		if cancel(); err != nil {
+			return nil, nil, fmt.Errorf("the broker took no message: %w", err)
+		}
+		ids, s.sent = append(ids, id), end
+	}
+	return ids, readErr, nil
+}
+
+// awaitAnswers returns the answer to the last of a round's messages, with the
+// freshness of any of them and the first refusal.
+func (s *Shipper) awaitAnswers(ctx context.Context, l link, ids []string) (answer, error) {
+	limited, cancel := context.WithTimeout(ctx, s.patience.next())
+	defer cancel()
+	for round := (answer{}); ; {
+		heard, err := l.answers.NextMsgWithContext(limited)
+		if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+			return round, errUnanswered
+		} else if err != nil {
+			return round, err
+		}
+		var a answer
+		if json.Unmarshal(heard.Data, &a) != nil || !slices.Contains(ids, a.To) {
+			continue
+		}
+		a.Fresh, a.Refusal = a.Fresh || round.Fresh, cmp.Or(round.Refusal, a.Refusal)
+		if round = a; a.To == ids[len(ids)-1] {
+			return round, nil
+		}
+	}
+}
+
+// resumeFrom goes on from the end of the collector's copy, since by now whatever
+// else was sent is lost. If the copy is of another history, sending from there shows the collector so.
+func (s *Shipper) resumeFrom(a answer) error {
+	s.patience.reset()
+	s.challenge, s.progress.Epoch, s.progress.Contact = a.Challenge, a.Epoch, time.Now().UTC()
+	if a.Chain != s.progress.Chain {
+		a.Size = 0
+	}
+	end, root, err := s.outbox.Prefix(a.Size)
+	if s.sent, s.progress.Verified = end, 0; err == nil && end.Seq == a.Size && root == a.Root {
+		s.progress.Verified = a.Size
+	}
+	return err
+}
+
+// note saves the progress, with what stands in its way.
+func (s *Shipper) note(problem error) {
+	if s.progress.Problem = ""; problem != nil {
+		s.progress.Problem = fmt.Sprintf("%.500s", problem)
+	}
+	path := progressPath(s.from.Dir)
+	_ = os.Mkdir(filepath.Dir(path), 0o700) // the cache may have been deleted
+	_ = jotJSON(path, s.progress)           // shipping goes on with a full disk
+	s.from.Noted(s.progress)
+}
