@@ -41,7 +41,7 @@ func (n names) has(name string) bool {
 // mean so only inside an agent's home are in package host.
 var secretNames = nameSet(`
 	.env* .netrc .npmrc .pypirc .pgpass .git-credentials .git .ssh .gnupg .aws
-	id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks
+	id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks *.creds *.nk
 	.credentials.json* credentials.json* .claude.json* auth.json* secrets.json* openclaw.json*
 	oauth_creds.json* mcp-oauth-tokens.json* a2a-oauth-tokens.json* gemini-credentials.json* google_accounts.json*
 	.anthropic_oauth.json* webhook_subscriptions.json* bws_cache* mcp-tokens
