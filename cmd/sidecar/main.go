@@ -53,6 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Agents:", a.hooksCommand(), a.contextCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
+	group("Many machines:", a.collectCommand(), a.fleetCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -22,6 +22,7 @@ type runFlags struct {
 	projects            []string
 	mount               string
 	noMount, once, demo bool
+	ship                shipFlags
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -48,6 +49,7 @@ the agents on this machine, and the project that you are in.`,
 	flags.BoolVar(&f.noMount, "no-mount", false, "record without mounting")
 	flags.BoolVar(&f.once, "once", false, "record what is there now, then exit")
 	flags.BoolVar(&f.demo, "demo", false, "run on a sample memory in a temporary folder")
+	f.ship.addTo(command)
 	command.MarkFlagsMutuallyExclusive("mount", "no-mount")
 	return command
 }
@@ -82,6 +84,9 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 		options.Mounts = options.Config.MountPoints()
 	}
 	options.Style = a.style()
+	if options.Ship, err = f.ship.resolve(options.Config); err != nil {
+		return err
+	}
 
 	// Dying of a closed pipe or terminal would leave a dead mount behind.
 	signal.Ignore(syscall.SIGPIPE)

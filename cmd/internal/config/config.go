@@ -56,10 +56,7 @@ type Config struct {
 		Dirs []string `toml:"dirs"`
 	} `toml:"rules"`
 	Gates map[string][]string `toml:"gates"`
-	Ship  *struct {
-		URL         string `toml:"url"`
-		Credentials string `toml:"credentials"`
-	} `toml:"ship"`
+	Ship  Ship                `toml:"ship"`
 }
 
 // Root is one [[root]] table.
@@ -257,7 +254,6 @@ func (c Config) Inert() (keys []string) {
 	}{
 		{"rules", c.Rules.Mode != ""},
 		{"gates", len(c.Gates) > 0},
-		{"ship", c.Ship != nil},
 	} {
 		if setting.set {
 			keys = append(keys, setting.key)

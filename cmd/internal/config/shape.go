@@ -47,8 +47,10 @@ func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
 		return key, new(Count).UnmarshalText(value.Data)
 	case "file_share", "day_share":
 		return key, new(Share).UnmarshalText(value.Data)
-	case "burst_gap", "burst_length":
+	case "burst_gap", "burst_length", "heartbeat":
 		return key, new(Duration).UnmarshalText(value.Data)
+	case "url":
+		return key, checkRecordedURL(string(value.Data))
 	case "pin", "exclude", "volatile":
 		for items := value.Children(); value.Kind == unstable.Array && items.Next(); {
 			if items.Node().Kind != unstable.String {

@@ -36,6 +36,7 @@ type Options struct {
 	Mounts       []string // to try, in order
 	MountIsVital bool     // failing to mount ends the run
 	Once         bool     // record, then return
+	Ship         Shipping
 
 	Style report.Style
 	JSON  bool // print receipts as they are in the log
@@ -50,6 +51,7 @@ type daemon struct {
 	mount     mount
 	printer   *printer
 	notifier  *notify.Notifier
+	shipment  shipment
 	notesLeft chan chan struct{} // each is closed once the spool has been taken
 	found     atomic.Int64       // files that first scans have recorded
 }
@@ -123,6 +125,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	if !d.Once {
 		defer recorder.Listen(d.engine.Lock.Path())()
 	}
+	defer d.ship(ctx)()
 	started := history.RunStarted{Version: d.Version}
 	for _, point := range d.mount.points {
 		started.Mounts = append(started.Mounts, event.Text(point))
@@ -213,6 +216,7 @@ func (d *daemon) committed(receipts []history.Receipt) {
 	d.mount.changed(receipts)
 	d.printer.receipts(receipts)
 	d.notifier.Tell(receipts)
+	d.shipment.changed()
 	for _, r := range receipts {
 		if change, ok := r.Record.(history.Change); ok && change.Initial {
 			d.found.Add(1)

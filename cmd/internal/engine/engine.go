@@ -94,6 +94,9 @@ func (e *Engine) look(ctx context.Context, options watch.SurveyOptions) (watch.S
 	if e.Recorder != nil {
 		return e.Recorder.Look(ctx, options)
 	}
+	if chain.IsMirror(e.State) { // its roots are paths on another machine
+		return watch.Survey{}, chain.ErrMirror
+	}
 	past, err := e.past()
 	if err != nil {
 		return watch.Survey{}, err

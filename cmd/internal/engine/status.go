@@ -51,6 +51,7 @@ type StatusReport struct {
 	Unrecorded  int                     `json:"unrecorded"` // changes on disk that have no receipt yet
 	Problems    List[event.Text]        `json:"problems"`   // other reasons for degraded
 	Notices     List[event.Text]        `json:"notices"`    // these leave the state alone
+	Shipping    *Shipping               `json:"shipping,omitempty"`
 	PID         int                     `json:"pid,omitempty"`
 	Unanswered  bool                    `json:"-"` // a daemon is there, and does not speak
 }
@@ -208,6 +209,7 @@ func (e *Engine) examine(ctx context.Context, request StatusRequest) (StatusRepo
 	if e.Daemon != nil {
 		e.addDaemon(&r)
 	}
+	e.addShipping(&r, verdict.Head)
 	r.State = stateNames[r.ExitCode()]
 	return r, survey
 }

@@ -60,7 +60,7 @@ func Of(err error) *Error {
 		e.Code, e.Next = Degraded, []string{"run", "DIR"}
 	case errors.Is(err, chain.ErrUnfinished):
 		e.Code, e.Next = Degraded, []string{"run"}
-	case errors.Is(err, watch.ErrBadRoot), errors.Is(err, chain.ErrForeign):
+	case errors.Is(err, watch.ErrBadRoot), errors.Is(err, chain.ErrForeign), errors.Is(err, chain.ErrMirror):
 		e.Code = Usage
 	}
 	return e

@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/chain/fleet"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+// Shipping is how far a collector has followed the log.
+type Shipping struct {
+	URL         string     `json:"url"` // without secrets
+	Name        string     `json:"name"`
+	Verified    int64      `json:"verified"`
+	Behind      int64      `json:"behind"`
+	LastContact *time.Time `json:"last_contact"` // null if the collector has never answered
+	Problem     string     `json:"problem"`
+}
+
+// addShipping goes by what the last shipper noted, and asks nothing of the network.
+func (e *Engine) addShipping(r *StatusReport, head chain.Head) {
+	p, shipped := fleet.ReadProgress(e.State)
+	if broker, err := fleet.ParseBroker(e.Config.Ship.URL); !shipped && err == nil {
+		p.URL, p.Name = broker.String(), e.Config.Ship.Name
+	}
+	if p.URL == "" || head.Size == 0 || chain.IsMirror(e.State) {
+		return
+	}
+	s := &Shipping{URL: p.URL, Name: p.Name, Problem: p.Problem}
+	if p.Chain == head.Host {
+		s.Verified = min(p.Verified, head.Size)
+	}
+	if !p.Contact.IsZero() {
+		s.LastContact = &p.Contact
+	}
+	s.Behind, r.Shipping = head.Size-s.Verified, s
+	// A writer that is not up yet is about to ship, and says how that went.
+	if starting := e.Recorder != nil && !r.Running; starting || s.Behind == 0 && s.Problem == "" {
+		return
+	}
+	notice := fmt.Sprintf("shipping to %s is %s behind", s.URL, ui.Count(s.Behind, "receipt"))
+	if s.Problem != "" {
+		notice += ": " + s.Problem
+	}
+	r.Notices = append(r.Notices, event.Text(notice))
+}
+
+// Summary returns what a host tells its collector of a report.
+func (r *StatusReport) Summary() fleet.Summary {
+	differing := slices.Concat(r.Pins.Changed, r.Pins.Added, r.Pins.Removed)
+	slices.Sort(differing)
+	return fleet.Summary{
+		State: r.State, Running: r.Running, Fingerprint: r.Pins.Fingerprint,
+		Differing: len(slices.Compact(differing)), Incidents: len(r.Incidents),
+	}
+}
+
+// ExitCodeOf returns the code that goes with a state's name.
+func ExitCodeOf(state string) int {
+	for code, name := range stateNames {
+		if name == state {
+			return code
+		}
+	}
+	return exit.Degraded
+}
