@@ -63,7 +63,20 @@ func mountAt(dir string) (mount *mountinfo.Info, ours bool) {
 		return nil, false
 	}
 	mount = mounts[len(mounts)-1]
-	return mount, strings.Contains(mount.FSType, "fuse") && mount.Source == fsName
+	return mount, isOurs(mount)
+}
+
+func isOurs(mount *mountinfo.Info) bool {
+	return strings.Contains(mount.FSType, "fuse") && mount.Source == fsName
+}
+
+// MountPoints returns where any sidecar is mounted, without touching a mount.
+func MountPoints() (dirs []string) {
+	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return !isOurs(m), false })
+	for _, mount := range mounts {
+		dirs = append(dirs, mount.Mountpoint)
+	}
+	return dirs
 }
 
 // Prepare makes dir ready to be mounted on, or says why it cannot be.

@@ -154,6 +154,9 @@ func (p *pass) label(c history.Change) history.Change {
 	root, rel := p.scan.layout.find(c.Name())
 	if c.Burst, c.Since = p.bursts[root.name("")], p.since.UTC(); p.watches != nil {
 		c.Writer = p.watches.writers.take(root.RealPath(rel), p.started)
+		if inferred := p.calls.infer(c.Name(), root.RealPath(rel)); inferred != nil && (c.Writer == nil || c.Writer.Program == "") {
+			c.Writer = inferred
+		}
 	}
 	return c
 }

@@ -52,6 +52,7 @@ type Recorder struct {
 	options Options
 	memo    *rootMemo
 	hints   *hints
+	calls   calls
 	watches *watches // nil until Start
 
 	layout  atomic.Pointer[layout]

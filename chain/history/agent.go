@@ -52,6 +52,13 @@ type Denial struct {
 	Reason  event.Text `json:"reason"` // the rule or the guarded file, never the command
 }
 
+// The verdicts of a [Denial].
+const (
+	Denied    = "denied"
+	Asked     = "asked"
+	Continued = "continued" // a turn was not let end
+)
+
 func (Context) kind() kind     { return kind{contextAssembled, "context"} }
 func (Observation) kind() kind { return kind{capabilityResulted, "proof"} }
 func (Denial) kind() kind      { return kind{event.PolicyGuardDenied, "tool"} }

@@ -46,13 +46,18 @@ type Writer struct {
 	Source  string     `json:"source"` // how this is known
 }
 
-// SeenByKernel is the [Writer.Source] of a writer that fanotify named.
-const SeenByKernel = "fanotify"
+// The values of [Writer.Source].
+const (
+	SeenByKernel     = "fanotify"
+	InferredFromHook = "hook" // Program is then the agent's name, and no process is known
+)
 
 func (w *Writer) String() string {
 	switch {
 	case w == nil:
 		return "an unknown writer"
+	case w.Source == InferredFromHook:
+		return fmt.Sprintf("%s (inferred from its tool call)", w.Program)
 	case w.Program == "":
 		return fmt.Sprintf("pid %d, which had exited", w.PID)
 	}

@@ -2,8 +2,10 @@ package history
 
 import (
 	"bytes"
+	"encoding/json"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -157,6 +159,16 @@ func (s *Snapshot) Pin(realPath string) (PinRecord, bool) {
 
 // Pins returns all that is approved.
 func (s *Snapshot) Pins() []PinRecord { return allJSON[PinRecord](s.bucket(approvalsBucket)) }
+
+// PinsBelow returns what is approved at any depth in a real folder.
+func (s *Snapshot) PinsBelow(realDir string) (pins []PinRecord) {
+	for _, data := range seekPrefix(s.bucket(approvalsBucket), strings.TrimSuffix(realDir, "/")+"/", "") {
+		var pin PinRecord
+		must(json.Unmarshal(data, &pin))
+		pins = append(pins, pin)
+	}
+	return pins
+}
 
 // PinSettings returns, by real path, the files that were pinned or unpinned by name.
 func (s *Snapshot) PinSettings() map[string]bool {

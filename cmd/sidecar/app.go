@@ -15,6 +15,7 @@ import (
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/hook"
 	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
@@ -39,7 +40,7 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 			return err
 		}
 		a.session.Config, a.configErr = config.Load(a.configFlag)
-		a.notifier = notify.New(a.session.Config.Notify, a.style().Invocation, func(message string) { ui.Say("%s", message) })
+		a.notifier = notify.New(a.session.Config.Notify, a.invocation(), func(message string) { ui.Say("%s", message) })
 		a.session.Writing.Committed = a.notifier.Tell
 		return work(command.Context(), args)
 	}
@@ -67,12 +68,18 @@ func (a *app) stateIsEmpty() bool {
 	return len(entries) == 0
 }
 
+func (a *app) hook() hook.Hook { return hook.Hook{Session: &a.session, Invocation: a.invocation} }
+
 func (a *app) style() report.Style {
+	return report.Style{Palette: ui.PaletteFor(os.Stdout), Invocation: a.invocation()}
+}
+
+func (a *app) invocation() ui.Invocation {
 	invocation := ui.Invocation{Program: program()}
 	if state, err := config.Absolute(a.stateFlag); a.stateFlag != "" && err == nil {
 		invocation.Flags = []string{"--state", state}
 	}
-	return report.Style{Palette: ui.PaletteFor(os.Stdout), Invocation: invocation}
+	return invocation
 }
 
 // program returns how to start this binary from any directory.
@@ -87,6 +94,14 @@ func program() string {
 		}
 	}
 	return self
+}
+
+// realDir resolves a directory from the command line.
+func realDir(dir string) (_ string, err error) {
+	if dir, err = config.Absolute(dir); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
 }
 
 // printResult prints a result as JSON, or in words.

@@ -18,7 +18,9 @@ import (
 func main() {
 	a := &app{}
 	command, err := a.rootCommand().ExecuteContextC(context.Background())
-	if err = errors.Join(err, a.close()); err != nil {
+	if err = errors.Join(err, a.close()); err != nil && isHook(command) {
+		abstain(err)
+	} else if err != nil {
 		os.Exit(a.complain(command, err))
 	}
 }
@@ -50,7 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand(), a.reflectCommand())
 	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
 	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
-	group("Agents:", a.hooksCommand(), a.contextCommand())
+	group("Agents:", a.hooksCommand(), a.rulesCommand(), a.gateCommand(), a.contextCommand(), a.hookCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
 	group("Many machines:", a.collectCommand(), a.fleetCommand())

@@ -45,6 +45,7 @@ const (
 	OtherSession
 	OutsideGit
 	UnknownDir
+	NewHead
 )
 
 func (s Status) String() string {
@@ -59,6 +60,8 @@ func (s Status) String() string {
 		return "there is no HEAD here, since the directory is outside git or has no commit"
 	case UnknownDir:
 		return "it is unclear where the command runs, and so which HEAD counts; name the directory plainly"
+	case NewHead:
+		return "this line moves HEAD first, and nothing has been observed there; take the steps one call at a time"
 	}
 	return "never observed"
 }
@@ -107,7 +110,7 @@ func Judge(fired []Fired, lookup Lookup, mode Mode, canAsk bool) Judgement {
 	for _, f := range fired {
 		o := Outcome{Rule: f.Rule, Verdict: f.Rule.Otherwise}
 		for _, proof := range f.Rule.Require {
-			if status := lookup.everywhere(proof, f.Dirs); status != Observed {
+			if status := lookup.everywhere(proof, f); status != Observed {
 				o.Missing = append(o.Missing, Missing{proof, status})
 			}
 		}
@@ -125,8 +128,11 @@ func Judge(fired []Fired, lookup Lookup, mode Mode, canAsk bool) Judgement {
 	return j
 }
 
-func (lookup Lookup) everywhere(proof Proof, dirs []shell.Dir) Status {
-	for _, dir := range dirs {
+func (lookup Lookup) everywhere(proof Proof, f Fired) Status {
+	if f.AtNewHead && proof.Since == Head {
+		return NewHead
+	}
+	for _, dir := range f.Dirs {
 		if dir.Unknown && proof.Since == Head {
 			return UnknownDir
 		}

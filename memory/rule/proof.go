@@ -1,6 +1,10 @@
 package rule
 
-import "sidecar/memory/shell"
+import (
+	"slices"
+
+	"sidecar/memory/shell"
+)
 
 // Kind is a kind of proof.
 type Kind string
@@ -50,7 +54,7 @@ type Deed struct {
 type Observation struct {
 	Kind  Kind
 	Value string
-	Dir   shell.Dir // whose HEAD it counts for: "." but for a command
+	Dir   shell.Dir // whose HEAD it counts for: "." but for a command, and Unknown if HEAD has moved since
 }
 
 // Proved returns the proofs that a deed gives and an enabled rule requires, each once for each directory.
@@ -75,7 +79,7 @@ func (p Proof) givenBy(deed Deed) []shell.Dir {
 	switch {
 	case p.Kind == Command:
 		pattern := patternWords(p.Value)
-		return dirsOf(deed.Line, func(c shell.Command) bool {
+		return dirsOf(atFinalHead(deed.Line), func(c shell.Command) bool {
 			return c.Implied && (begins(c.Words, pattern) || begins(c.Raw, pattern))
 		})
 	case p.Kind == Subagent && p.Value == deed.Subagent,
@@ -84,4 +88,17 @@ func (p Proof) givenBy(deed Deed) []shell.Dir {
 		return []shell.Dir{{Path: "."}}
 	}
 	return nil
+}
+
+// atFinalHead disowns the directory of each command that ran before HEAD last moved.
+func atFinalHead(line shell.Line) shell.Line {
+	line.Commands = slices.Clone(line.Commands)
+	moved := false
+	for i, c := range slices.Backward(line.Commands) {
+		if moved {
+			line.Commands[i].Dir = shell.Dir{Unknown: true}
+		}
+		moved = moved || movesHead(c)
+	}
+	return line
 }

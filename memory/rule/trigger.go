@@ -50,14 +50,20 @@ type Fired struct {
 	Rule Rule
 	// Dirs are where the commands that fired it run, each once. For a tool or a stop it is ".".
 	Dirs []shell.Dir
+	// AtNewHead says that the line moves HEAD before such a command, to a commit that nothing has been observed at.
+	AtNewHead bool
 }
 
 // Firing returns the rules that apply to an action, in order.
 func (s Set) Firing(action Action) []Fired {
 	var fired []Fired
+	var later Action
+	if i := slices.IndexFunc(action.Line.Commands, movesHead); i >= 0 {
+		later.Line.Commands = action.Line.Commands[i+1:]
+	}
 	for _, r := range s.Rules {
 		if dirs := r.On.firesIn(action); len(dirs) > 0 {
-			fired = append(fired, Fired{r, dirs})
+			fired = append(fired, Fired{r, dirs, len(r.On.firesIn(later)) > 0})
 		}
 	}
 	return fired
@@ -82,6 +88,21 @@ func (t Trigger) firesIn(action Action) []shell.Dir {
 		}
 		return false
 	})
+}
+
+// movesHead reports whether a command plainly may leave another commit checked out.
+func movesHead(c shell.Command) bool {
+	if c.Program() != "git" || len(c.Words) < 2 {
+		return false
+	}
+	switch args := c.Words[2:]; c.Words[1] {
+	case "commit", "merge", "rebase", "cherry-pick", "revert", "am", "pull":
+		return true
+	case "checkout", "switch":
+		_, operands := shell.Options(args, "b B c C create") // a new branch stays where it is
+		return len(operands) > 0 && !slices.Contains(args, "--") && operands[0] != "."
+	}
+	return false
 }
 
 // dirsOf returns where the commands that match run, each place once.

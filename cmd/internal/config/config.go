@@ -52,8 +52,8 @@ type Config struct {
 		BrainGraphVersion *float64 `toml:"brain_graph_version"`
 	} `toml:"rooms"`
 	Rules struct {
-		Mode string   `toml:"mode"`
-		Dirs []string `toml:"dirs"`
+		Mode RuleMode  `toml:"mode"`
+		Dirs []RuleDir `toml:"dirs"`
 	} `toml:"rules"`
 	Gates map[string][]string `toml:"gates"`
 	Ship  Ship                `toml:"ship"`
@@ -74,6 +74,9 @@ func defaults(path string, chosen bool) Config {
 	return c
 }
 
+// ErrMissing means that a flag names a file that is not there.
+var ErrMissing = exit.Usagef("the configuration file does not exist")
+
 // Load reads the file that a flag names, or else the environment. With an
 // error it returns the defaults, which commands that mend things can go on with.
 func Load(flag string) (Config, error) {
@@ -83,7 +86,7 @@ func Load(flag string) (Config, error) {
 	}
 	c, err := Read(path, chosen)
 	if err == nil && flag != "" && !c.Exists {
-		err = exit.Usagef("the configuration file %s does not exist", path)
+		err = fmt.Errorf("%w: %s", ErrMissing, path)
 	}
 	return c, err
 }
@@ -227,7 +230,7 @@ func (c Config) Discovers() bool { return c.Discover == nil || *c.Discover }
 func (c Config) Settings() watch.Settings {
 	s := watch.DefaultSettings()
 	s.MaxFile, s.MaxSize = cmp.Or(c.History.MaxFile.Bytes, s.MaxFile), cmp.Or(c.History.MaxSize.Bytes, s.MaxSize)
-	s.RuleDirs = c.Rules.Dirs
+	s.RuleDirs = c.RuleDirs()
 	s.Loss = alarm.Thresholds{
 		Files:     cmp.Or(c.Loss.Files.n, s.Loss.Files),
 		Lines:     cmp.Or(c.Loss.Lines.n, s.Loss.Lines),
@@ -244,20 +247,4 @@ func (c Config) Settings() watch.Settings {
 		}
 	}
 	return s
-}
-
-// Inert lists the settings that are present and that this version does not act on.
-func (c Config) Inert() (keys []string) {
-	for _, setting := range []struct {
-		key string
-		set bool
-	}{
-		{"rules", c.Rules.Mode != ""},
-		{"gates", len(c.Gates) > 0},
-	} {
-		if setting.set {
-			keys = append(keys, setting.key)
-		}
-	}
-	return keys
 }

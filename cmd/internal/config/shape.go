@@ -23,6 +23,8 @@ func checkShapes(text []byte) (line int, err error) {
 			if key, err := checkPair(expression); err != nil {
 				return parser.Shape(key.Raw).Start.Line, fmt.Errorf("%s: %w", key.Data, err)
 			}
+		} else if key, err := checkGate(expression); err != nil {
+			return parser.Shape(key.Raw).Start.Line, fmt.Errorf("the gate %s: %w", key.Data, err)
 		}
 	}
 	return 0, nil // the decoder reports bad syntax
@@ -40,6 +42,8 @@ func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
 		return key, new(Size).UnmarshalText(value.Data)
 	case "on_pin_change":
 		return key, new(PinResponse).UnmarshalText(value.Data)
+	case "mode":
+		return key, new(RuleMode).UnmarshalText(value.Data)
 	case "files", "lines", "file_lines":
 		if value.Kind != unstable.Integer {
 			return key, errors.New("wrong type: expected a whole number")
@@ -51,16 +55,31 @@ func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
 		return key, new(Duration).UnmarshalText(value.Data)
 	case "url":
 		return key, checkRecordedURL(string(value.Data))
-	case "pin", "exclude", "volatile":
+	case "pin", "exclude", "volatile", "dirs":
 		for items := value.Children(); value.Kind == unstable.Array && items.Next(); {
 			if items.Node().Kind != unstable.String {
-				return key, errors.New("wrong type: each pattern is text in quotes")
+				return key, errors.New("wrong type: each item is text in quotes")
 			}
 		}
 		return key, nil
 	default:
 		return checkInside(value)
 	}
+}
+
+func checkGate(pair *unstable.Node) (key *unstable.Node, err error) {
+	for parts := pair.Key(); parts.Next(); {
+		key = parts.Node()
+	}
+	value := pair.Value()
+	items := value.Children()
+	for err == nil && value.Kind == unstable.InlineTable && items.Next() {
+		key, err = checkGate(items.Node())
+	}
+	if value.Kind != unstable.InlineTable && (value.Kind != unstable.Array || !items.Next() || len(items.Node().Data) == 0) {
+		err = errors.New(`write its program and arguments as a list, as in ["go", "test", "./..."]`)
+	}
+	return key, err
 }
 
 func checkInside(value *unstable.Node) (key *unstable.Node, err error) {

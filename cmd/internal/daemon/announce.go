@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"sidecar/chain"
 	"sidecar/chain/history"
@@ -59,9 +58,6 @@ func (d *daemon) announce(ctx context.Context) error {
 	}
 	for _, notice := range r.Notices {
 		say("Note: " + ui.Escape(notice))
-	}
-	if inert := d.Config.Inert(); len(inert) > 0 {
-		say("Note: this version does not act on these settings: " + strings.Join(inert, ", "))
 	}
 	if r.ExitCode() == exit.OK {
 		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))

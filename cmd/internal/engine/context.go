@@ -152,14 +152,13 @@ func (r *StatusReport) alarms() (facts []string) {
 		state("Memory was lost in %s at %s: %s from %s. The earlier versions are kept.",
 			incident.Root, incident.Until.Local().Format(time.DateTime), ui.Count(incident.Lines, "line"), strings.Join(names, ", "))
 	}
-	for _, name := range r.Pins.Changed {
-		state("The pin %s has changed, and differs from the version that the owner approved.", name)
-	}
-	for _, name := range r.Pins.Removed {
-		state("The pin %s was removed without the owner's approval.", name)
-	}
-	for _, name := range r.Pins.Added {
-		state("The pin %s is new, and the owner has not approved it.", name)
+	for _, pins := range []struct {
+		standing string
+		names    List[event.Text]
+	}{{"changed", r.Pins.Changed}, {"removed", r.Pins.Removed}, {"added", r.Pins.Added}} {
+		for _, name := range pins.names {
+			facts = append(facts, pinFact(pins.standing, string(name)))
+		}
 	}
 	for _, moved := range r.Moved {
 		state("The folder %s now leads to %s, which the owner has not approved.", moved.Name, moved.To)
@@ -170,4 +169,12 @@ func (r *StatusReport) alarms() (facts []string) {
 		}
 	}
 	return facts
+}
+
+func pinFact(standing, name string) string {
+	return "The pin " + ui.Escape(name) + map[string]string{
+		"changed": " has changed, and differs from the version that the owner approved.",
+		"removed": " was removed without the owner's approval.",
+		"added":   " is new, and the owner has not approved it.",
+	}[standing]
 }

@@ -125,7 +125,7 @@ type method interface {
 var methods = []method{
 	Status, Verify, Log, Diff, Show, Sync, Propose, Approve, SetPinned, Forget,
 	PlanRestore, Restore, Acknowledge, PlanPurge, Purge, OpenSweep, CloseSweep, ReflectStatus, ResetSession,
-	Context, Leave,
+	Context, Leave, Consult, ApprovedRules, Observed,
 }
 
 func (c Call[Request, Response]) method() string { return c.name }

@@ -14,6 +14,11 @@ func (e *Engine) leave(ctx context.Context, notes []history.Note) (committed boo
 	if err := history.Spool(e.State, notes); err != nil || e.Daemon == nil {
 		return false, err
 	}
+	for _, note := range notes {
+		if note.Denial != nil && note.Denial.Verdict == history.Denied {
+			e.Recorder.ToolEnded(note.Denial.Caller)
+		}
+	}
 	// The recorder may be busy with a long scan, which an agent must not wait for.
 	const patience = time.Second
 	taken := e.Daemon.TakeNotes()

@@ -60,6 +60,14 @@ func (c Call[Request, Response]) In(ctx context.Context, s *Session, request Req
 	return response, err
 }
 
+// Reach connects for reading, and fails rather than go round a daemon that does not answer.
+func (s *Session) Reach(ctx context.Context) error {
+	if err := s.connect(ctx, false); err != nil || !s.Unanswered {
+		return err
+	}
+	return control.ErrNoAnswer
+}
+
 func (s *Session) connect(ctx context.Context, writes bool) error {
 	if s.daemon != nil || s.local != nil && (!writes || s.local.Lock != nil) {
 		return nil

@@ -32,8 +32,9 @@ const (
 
 // Memory is what is remembered of a session.
 type Memory struct {
-	Claims      []event.Text `json:"claims,omitempty"` // real paths, oldest first
-	Told        []string     `json:"told"`             // nil until it is known which alarms were open before
+	Claims      []event.Text `json:"claims,omitempty"`  // real paths, oldest first
+	Told        []string     `json:"told,omitempty"`    // digests of the alarms that it has heard of
+	Project     event.Text   `json:"project,omitempty"` // the last that it asked to have watched
 	GateStarted time.Time    `json:"gateStarted,omitzero"`
 }
 
@@ -70,19 +71,20 @@ func touch(path string) (made bool, err error) {
 	return true, f.Close()
 }
 
-// Beat notes a call, and reports whether it is the session's first.
-func (s Session) Beat() (first bool, err error) {
+// Beat notes a call. A session's first also clears away those long gone.
+func (s Session) Beat() error {
 	if _, err := touch(filepath.Join(s.dir, s.host)); err != nil {
-		return false, err
+		return err
 	}
-	if first, err = touch(filepath.Join(s.dir, s.file)); first {
+	first, err := touch(filepath.Join(s.dir, s.file))
+	if first {
 		for name, beat := range s.others() {
 			if time.Since(beat) > forgotten {
 				_ = os.Remove(filepath.Join(s.dir, name))
 			}
 		}
 	}
-	return first, err
+	return err
 }
 
 // End forgets the session, which releases its claims.

@@ -53,6 +53,11 @@ func Decode(host string, input []byte) (Call, error) {
 	return decode(in), nil
 }
 
+// Response returns what the agent last said, from the input of a Stop that [Decode] has accepted.
+func Response(input []byte) string {
+	return fields(gjson.ParseBytes(bytes.TrimPrefix(input, []byte("\ufeff"))).Map()).text("last_assistant_message", "prompt_response")
+}
+
 // newCall reads the fields that the hosts have in common.
 func newCall(host string, event Event, in fields) Call {
 	c := Call{Host: host, Event: event, Session: in.text("session_id"), SessionDir: in.text("cwd"), Dir: in.text("cwd")}

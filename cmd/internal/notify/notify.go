@@ -151,7 +151,7 @@ func (n *Notifier) alarm(r history.Receipt) (Alarm, bool) {
 		if room -= len(name); room >= 0 || len(a.Names) == 0 {
 			a.Names = append(a.Names, name)
 		}
-		if writer != nil && !slices.ContainsFunc(a.Writers, func(w history.Writer) bool { return w.PID == writer.PID }) {
+		if writer != nil && !slices.ContainsFunc(a.Writers, func(w history.Writer) bool { return w == *writer }) {
 			a.Writers = append(a.Writers, *writer)
 		}
 	}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"sidecar/chain/history"
+	"sidecar/watch"
+)
+
+// ApprovedRules returns what the record holds of some folders of operator rules, given by real path.
+var ApprovedRules = Call[[]string, []RuleFolder]{name: "rules", do: (*Engine).approvedRules}
+
+// RuleFolder is a folder of operator rules, as the owner approved it.
+type RuleFolder struct {
+	Recorded bool // if not, nothing in it awaits approval, and the disk's files count
+	Files    []RuleFile
+}
+
+// RuleFile is a file's base name and its approved versions, the latest last.
+type RuleFile struct {
+	Name     string
+	Versions []string
+}
+
+func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, error) {
+	folders, records := make([]RuleFolder, len(dirs)), make([][]history.PinRecord, len(dirs))
+	if err := e.view(func(s *history.Snapshot) error {
+		for i, dir := range dirs {
+			records[i], folders[i].Recorded = watch.ApprovedRules(s, dir)
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	for i := range folders {
+		for _, record := range records[i] {
+			file := RuleFile{Name: path.Base(string(record.Path))}
+			for _, version := range record.Versions {
+				if !version.Ref.Stored {
+					continue // too large to store, and so to be a rule
+				}
+				text, err := e.reader.Content(version.Ref.Hash)
+				if err != nil {
+					return nil, fmt.Errorf("cannot read the approved version of %s: %w", record.Path, err)
+				}
+				file.Versions = append(file.Versions, string(text))
+			}
+			if len(file.Versions) > 0 {
+				folders[i].Files = append(folders[i].Files, file)
+			}
+		}
+	}
+	return folders, nil
+}
+
+// Observed returns the proofs that have been observed in each of some scopes, the latest last.
+var Observed = Call[[]history.Scope, [][]history.Observation]{name: "observed", do: (*Engine).observed}
+
+func (e *Engine) observed(_ context.Context, scopes []history.Scope) ([][]history.Observation, error) {
+	spooled := history.SpooledObservations(e.State)
+	found := make([][]history.Observation, len(scopes))
+	return found, e.view(func(s *history.Snapshot) error {
+		for i, scope := range scopes {
+			found[i] = s.Observed(scope)
+			for _, o := range spooled {
+				if slices.Contains(o.Scopes(), scope) {
+					found[i] = append(found[i], o)
+				}
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,152 @@
+package hook
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/hookfile"
+	"sidecar/cmd/internal/hookwire"
+	"sidecar/cmd/internal/ui"
+	"sidecar/memory/host"
+	"sidecar/memory/pin"
+	"sidecar/watch"
+)
+
+const propose = "Propose the change to the owner instead."
+
+// guard returns the objections that need no rule.
+func (t *turn) guard() []objection {
+	objections := ownerCommands(t.line)
+	if len(t.writes) == 0 {
+		return objections
+	}
+	if own := append(t.guardOwnFiles(), t.guardHookEntries()...); len(own) > 0 {
+		return append(objections, own...) // some are pins too, which need not be said
+	}
+	for _, p := range t.advice.Protected {
+		if slices.ContainsFunc(t.writes, func(w write) bool { return w.touches(p.Path) }) {
+			objections = append(objections, t.guardPin(p.Path, p.Protection)...)
+		}
+	}
+	return objections
+}
+
+func denial(path, what string) objection {
+	return objection{deny, fmt.Sprintf("sidecar: %s %s. %s", ui.Escape(path), what, propose), "a write to " + path}
+}
+
+// guardOwnFiles keeps writes from the state, the configuration and the rules.
+func (t *turn) guardOwnFiles() (objections []objection) {
+	type own struct{ path, what string }
+	const rules = "holds operator rules, which only the owner changes"
+	owned := []own{
+		{t.Session.State, "is sidecar's record, which only sidecar writes"},
+		{t.Session.Config.Path, "is sidecar's configuration, which only the owner changes"},
+	}
+	for _, book := range t.books {
+		for _, folder := range book.folders {
+			for _, path := range folder.places {
+				owned = append(owned, own{path, rules})
+			}
+		}
+	}
+	for _, o := range owned {
+		for _, path := range slices.Compact([]string{t.disk.entry(o.path), t.disk.resolve(o.path)}) {
+			if slices.ContainsFunc(t.writes, func(w write) bool { return t.disturbs(w, path) }) {
+				objections = append(objections, denial(path, o.what))
+			}
+		}
+	}
+	for _, w := range t.writes { // in any other project too
+		if i := strings.Index(w.Path+"/", "/"+host.ProjectRules+"/"); i >= 0 {
+			objections = append(objections, denial(filepath.Join(w.Path[:i], host.ProjectRules), rules))
+		}
+	}
+	return objections
+}
+
+// disturbs reports whether a write is to a real path or to anything in it.
+func (t *turn) disturbs(w write, path string) bool {
+	switch {
+	case history.Within(w.Path, path) || history.Within(w.link, path):
+		return true
+	case w.touches(path):
+		return t.disk.exists(path)
+	}
+	return len(w.Named) > 0 && history.Within(path, w.Path) &&
+		slices.ContainsFunc(t.disk.list(path), func(entry os.DirEntry) bool { return w.touches(path + "/" + entry.Name()) })
+}
+
+// guardHookEntries lets an agent change its host's settings, so long as sidecar's hooks stay as they are.
+func (t *turn) guardHookEntries() (objections []objection) {
+	const longest = 1 << 20
+	var files []string
+	for _, name := range hookfile.Hosts {
+		if path, err := hookfile.Path(name, os.Getenv); err == nil {
+			files = append(files, path)
+		}
+	}
+	for _, rel := range []string{".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"} {
+		if t.project != "" {
+			files = append(files, filepath.Join(t.project, rel))
+		}
+	}
+	for _, file := range files {
+		target := t.disk.resolve(file)
+		for _, path := range slices.Compact([]string{target, t.disk.entry(file)}) {
+			if !slices.ContainsFunc(t.writes, func(w write) bool { return w.touches(path) }) {
+				continue
+			}
+			before, _ := t.disk.read(target, longest)
+			after, appended, known := t.outcome(path, before)
+			switch {
+			case hookfile.Installed(before) && (!known || appended || !slices.Equal(hookfile.Entries(before), hookfile.Entries(after))):
+				objections = append(objections, denial(path, "holds sidecar's hooks, and only an edit that plainly leaves them as they are is let through"))
+			case switchesHooksOff(after) && !switchesHooksOff(before):
+				objections = append(objections, denial(path, "would switch all hooks off, sidecar's too"))
+			}
+		}
+	}
+	return objections
+}
+
+func switchesHooksOff(settings []byte) bool {
+	return gjson.GetBytes(settings, "disableAllHooks").Bool() || gjson.GetBytes(settings, "hooksConfig.enabled").Type == gjson.False
+}
+
+func (t *turn) guardPin(path string, protection watch.Protection) []objection {
+	switch {
+	case protection == watch.PinnedByChoice:
+		return []objection{denial(path, "is pinned, so only the owner changes it")}
+	case pin.IsMarkdown(path) && t.changesBlocks(path):
+		return []objection{denial(path, "has text between <!-- pinned --> markers, which only the owner changes; "+
+			"an edit that plainly leaves those blocks as they are is let through")}
+	case protection == watch.PinnedByDefault:
+		return []objection{{t.askOrWarn(), fmt.Sprintf("sidecar: %s holds the owner's standing instructions. "+
+			"A change to it is an alarm until the owner approves it.", ui.Escape(path)), "a write to " + path}}
+	}
+	return nil
+}
+
+// changesBlocks reports whether the call may change, add or remove a pinned block.
+func (t *turn) changesBlocks(path string) bool {
+	before, _ := t.disk.read(path, hookwire.MaxInput)
+	blocks := pin.Blocks(before)
+	after, appended, known := t.outcome(path, before)
+	if !known {
+		return len(blocks) > 0
+	}
+	if appended {
+		after = append(slices.Clip(after), "text\n"...) // which an unclosed block would take in
+	}
+	return !slices.EqualFunc(blocks, pin.Blocks(after), func(a, b pin.Block) bool {
+		return bytes.Equal(before[a.Start:a.End], after[b.Start:b.End])
+	})
+}

@@ -1,0 +1,94 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"sidecar/chain"
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/engine"
+	"sidecar/memory/rule"
+)
+
+// Listing is what rules --json prints.
+type Listing struct {
+	rule.Set
+	Project       event.Text              `json:"project"`
+	Mode          rule.Mode               `json:"mode"`
+	Recorded      bool                    `json:"recorded"` // until something is, hooks abstain
+	Folders       engine.List[event.Text] `json:"folders"`
+	Waiting       engine.List[Waiting]    `json:"waiting"`
+	NeverObserved engine.List[rule.Kind]  `json:"never_observed"`
+	UnknownGates  engine.List[string]     `json:"unknown_gates"`
+}
+
+// Waiting is a rule file that differs from what the owner approved.
+type Waiting struct {
+	Path   event.Text `json:"path"`
+	Change string     `json:"change"` // changed, added or removed
+}
+
+// Rules lists those in force in the project that a directory is in. It writes nothing.
+func (h Hook) Rules(ctx context.Context, dir string) (Listing, error) {
+	d := newDisk()
+	project, _ := d.projectAt(d.resolve(dir))
+	book := newRulebook(d, h.Session.Config, project)
+	l := Listing{Project: event.Text(project), Mode: h.Session.Config.Mode(), Recorded: true}
+	observed := make([][]history.Observation, 1)
+	answers, err := engine.ApprovedRules.In(ctx, h.Session, book.asks())
+	if errors.Is(err, chain.ErrNoRecord) {
+		l.Recorded, answers, err = false, make([]engine.RuleFolder, len(book.asks())), nil
+	} else if err == nil {
+		observed, err = engine.Observed.In(ctx, h.Session, []history.Scope{{}})
+	}
+	if err != nil {
+		return l, err
+	}
+	book.read(answers)
+	for _, f := range book.folders {
+		l.Folders, l.Waiting = append(l.Folders, event.Text(f.places[0])), append(l.Waiting, book.waiting(f)...)
+	}
+	l.Set = book.Set
+	for _, r := range l.Rules {
+		for _, proof := range r.Require {
+			seen := slices.ContainsFunc(observed[0], func(o history.Observation) bool { return o.Kind == string(proof.Kind) })
+			if !seen && !slices.Contains(l.NeverObserved, proof.Kind) {
+				l.NeverObserved = append(l.NeverObserved, proof.Kind)
+			}
+			if _, defined := h.Session.Config.Gates[proof.Value]; proof.Kind == rule.Gate && !defined && !slices.Contains(l.UnknownGates, proof.Value) {
+				l.UnknownGates = append(l.UnknownGates, proof.Value)
+			}
+		}
+	}
+	return l, nil
+}
+
+// waiting sets a recorded folder's files on disk against those in force.
+func (b *rulebook) waiting(f folder) (waiting []Waiting) {
+	if !f.recorded {
+		return nil
+	}
+	note := func(file rule.File, change string) {
+		waiting = append(waiting, Waiting{event.Text(filepath.Join(f.dir, file.Name)), change})
+	}
+	onDisk := b.onDisk(f.dir)
+	among := func(files []rule.File, name string) bool {
+		return slices.ContainsFunc(files, func(file rule.File) bool { return file.Name == name })
+	}
+	for _, file := range onDisk {
+		if !among(f.files, file.Name) {
+			note(file, "added")
+		} else if !slices.Contains(f.files, file) {
+			note(file, "changed")
+		}
+	}
+	for _, file := range f.files {
+		if !among(onDisk, file.Name) {
+			note(file, "removed")
+		}
+	}
+	return waiting
+}

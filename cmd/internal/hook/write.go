@@ -1,0 +1,99 @@
+package hook
+
+import (
+	"path/filepath"
+	"strings"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/hookwire"
+	"sidecar/memory/shell"
+)
+
+// write is something that a call does to a path, which is real.
+type write struct {
+	shell.Write
+	link   string         // by which the call reaches Path, if that is itself a link
+	edit   *hookwire.Edit // of a write tool
+	isEdit bool           // a write tool or a patch makes it
+}
+
+func (t *turn) findWrites() (writes []write) {
+	add := func(w write) {
+		w.link = t.disk.entry(w.Path)
+		if w.Path = w.link; !w.Entry {
+			w.Path = t.disk.resolve(w.link)
+		}
+		writes = append(writes, w)
+	}
+	for i, edit := range t.call.Edits {
+		add(write{Write: shell.Write{Path: from(t.dir, edit.Path)}, edit: &t.call.Edits[i], isEdit: true})
+	}
+	patch, _ := shell.ParsePatch(t.call.Patch) // the host will refuse it too
+	for _, w := range patch.Writes() {
+		w.Path = from(t.dir, w.Path)
+		add(write{Write: w, isEdit: true})
+	}
+	for _, planned := range t.line.Writes {
+		for _, w := range planned.Expand(t.dir, t.disk.glob, t.disk.isDir) {
+			add(write{Write: w, isEdit: w.Change != nil})
+		}
+	}
+	return writes
+}
+
+// touches reports whether the write is to a real path, or takes it along with a folder.
+func (w write) touches(path string) bool {
+	if path == w.Path {
+		return len(w.Named) == 0 || w.Reaches(filepath.Base(path))
+	}
+	dir := strings.TrimSuffix(w.Path, "/")
+	return history.Within(path, dir) && w.Reaches(path[len(dir)+1:])
+}
+
+// outcome returns what a file will hold once the call's writes are made, if that can be told.
+// Appended text is not known, so content that is only appended to comes back as it was.
+func (t *turn) outcome(path string, content []byte) (_ []byte, appended, known bool) {
+	for _, w := range t.writes {
+		switch known = true; {
+		case !w.touches(path):
+		case w.Path != path:
+			known = false
+		case w.edit != nil:
+			content, known = applyEdit(*w.edit, content)
+		case w.Change != nil:
+			content, known = w.Change.Apply(content)
+		case w.Append:
+			appended = true
+		default:
+			known = false
+		}
+		if !known {
+			return nil, false, false
+		}
+	}
+	return content, appended, true
+}
+
+// applyEdit fails where the text to replace is not there as it stands, since hosts then look for it loosely.
+func applyEdit(edit hookwire.Edit, content []byte) ([]byte, bool) {
+	if edit.Whole != nil {
+		return []byte(*edit.Whole), true
+	}
+	text := string(content)
+	for _, r := range edit.Replacements {
+		if !strings.Contains(text, r.Old) {
+			r.Old, r.New = strings.ReplaceAll(r.Old, "\n", "\r\n"), strings.ReplaceAll(r.New, "\n", "\r\n")
+		}
+		switch found := strings.Count(text, r.Old); {
+		case r.Old == "" && text == "":
+			text = r.New
+		case r.Old == "" || found == 0 || len(text)+found*len(r.New) > hookwire.MaxInput:
+			return nil, false
+		case r.All:
+			text = strings.ReplaceAll(text, r.Old, r.New)
+		default:
+			text = strings.Replace(text, r.Old, r.New, 1)
+		}
+	}
+	return []byte(text), len(edit.Replacements) > 0
+}
