@@ -84,7 +84,7 @@ func tooDeep(line string) bool {
 }
 
 func (e *envelope) validate() error {
-	payloadIsValid, known := payloads[Type(e.typ.Str)]
+	_, known := payloads[Type(e.typ.Str)]
 	switch {
 	case !number(e.v) || e.v.Num != 1:
 		return invalid("VERSION", "v must be the number 1", e.v)
@@ -99,11 +99,12 @@ func (e *envelope) validate() error {
 	case !number(e.at):
 		return misshapen("at must be a number")
 	case !known:
-		return invalid("TYPE", "unknown event type", e.typ)
+		return invalid("TYPE", fmt.Sprintf("%.60q is not a type of event", e.typ.String()), e.typ)
 	case !container(e.payload):
 		return misshapen("payload must be an object")
-	case !payloadIsValid(e.payload):
-		return invalid("PAYLOAD", "the payload lacks what "+e.typ.Str+" requires", e.typ)
+	}
+	if names := unmet(Type(e.typ.Str), e.payload); names != nil {
+		return invalid("PAYLOAD", "the payload of "+e.typ.Str+" has no valid "+strings.Join(names, " or "), e.typ)
 	}
 	return nil
 }
@@ -171,43 +172,54 @@ var (
 		"id":   text,
 		"hash": text,
 	})
-	invocation = object(keys{
-		"capability": text, "actor": actor, "scope": scope,
-		"effects": oneOf("pure", "idempotent", "replay-safe", "non-replayable"),
-	})
 )
 
-func retryableInvocation(v gjson.Result) bool {
-	return invocation(v) && (Member(v, "effects").Str == "pure" || text(Member(v, "idempotencyKey")))
+const capabilityInvoked Type = "capability.invoked"
+
+// unmet names the keys that a payload lacks, or has in another shape than its type requires.
+func unmet(t Type, payload gjson.Result) (names []string) {
+	for key, isValid := range payloads[t] {
+		if !isValid(Member(payload, key)) {
+			names = append(names, key)
+		}
+	}
+	if t == capabilityInvoked && Member(payload, "effects").Str != "pure" && !text(Member(payload, "idempotencyKey")) {
+		names = append(names, "idempotencyKey")
+	}
+	slices.Sort(names)
+	return names
 }
 
-var payloads = map[Type]check{
-	"turn.started":        object(keys{"turnId": text}),
-	"turn.ended":          object(keys{"turnId": text}),
-	"assistant.prompted":  object(keys{"turnId": text, "ref": ref}),
-	"assistant.message":   object(keys{"turnId": text, "ref": ref}),
-	"assistant.reasoning": object(keys{"turnId": text, "ref": ref}),
-	"context.assembled": object(keys{
+var payloads = map[Type]keys{
+	"turn.started":        {"turnId": text},
+	"turn.ended":          {"turnId": text},
+	"assistant.prompted":  {"turnId": text, "ref": ref},
+	"assistant.message":   {"turnId": text, "ref": ref},
+	"assistant.reasoning": {"turnId": text, "ref": ref},
+	"context.assembled": {
 		"budget": number, "used": number, "reachableCount": number, "parts": container, "resident": listOf(ref),
-	}),
-	"context.attached":   object(keys{"ref": ref}),
-	"context.expanded":   object(keys{"ref": ref, "tokens": number}),
-	"capability.offered": object(keys{"capability": text, "reason": text}),
-	"capability.granted": object(keys{"capability": text, "actor": actor}),
-	"capability.denied":  object(keys{"capability": text, "actor": actor}),
-	CapabilityActivated:  object(keys{"capability": text, "classUsed": class}),
-	CapabilityRevoked:    object(keys{"capability": text, "cause": text}),
-	"capability.invoked": retryableInvocation,
-	"capability.resulted": object(keys{
+	},
+	"context.attached":   {"ref": ref},
+	"context.expanded":   {"ref": ref, "tokens": number},
+	"capability.offered": {"capability": text, "reason": text},
+	"capability.granted": {"capability": text, "actor": actor},
+	"capability.denied":  {"capability": text, "actor": actor},
+	CapabilityActivated:  {"capability": text, "classUsed": class},
+	CapabilityRevoked:    {"capability": text, "cause": text},
+	capabilityInvoked: {
+		"capability": text, "actor": actor, "scope": scope,
+		"effects": oneOf("pure", "idempotent", "replay-safe", "non-replayable"),
+	},
+	"capability.resulted": {
 		"capability": text, "ok": boolean, "classUsed": class, "cost": object(keys{"ms": number}),
-	}),
-	"privacy.redacted":   object(keys{"counts": holding(number)}),
-	"privacy.egress":     object(keys{"host": text, "redacted": boolean, "controlled": boolean}),
-	PolicyChanged:        object(keys{"dial": text, "actor": actor, "from": present, "to": present}),
-	PolicyGuardDenied:    object(keys{"capability": text, "reason": text}),
-	DataCreated:          object(keys{"ref": ref}),
-	DataUpdated:          object(keys{"ref": ref}),
-	DataDeleted:          object(keys{"ref": ref, "shredded": boolean}),
-	AutomationFired:      object(keys{"ruleId": text, "classUsed": class}),
-	AutomationSuppressed: object(keys{"ruleId": text, "reason": text}),
+	},
+	"privacy.redacted":   {"counts": holding(number)},
+	"privacy.egress":     {"host": text, "redacted": boolean, "controlled": boolean},
+	PolicyChanged:        {"dial": text, "actor": actor, "from": present, "to": present},
+	PolicyGuardDenied:    {"capability": text, "reason": text},
+	DataCreated:          {"ref": ref},
+	DataUpdated:          {"ref": ref},
+	DataDeleted:          {"ref": ref, "shredded": boolean},
+	AutomationFired:      {"ruleId": text, "classUsed": class},
+	AutomationSuppressed: {"ruleId": text, "reason": text},
 }

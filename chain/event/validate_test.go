@@ -69,3 +69,13 @@ func TestEveryCutOfALineIsASyntaxError(t *testing.T) {
 		require.Equal(t, "JSON_SYNTAX", got.Code, "%s", line[:length])
 	}
 }
+
+func TestAnErrorNamesWhatIsWrong(t *testing.T) {
+	for rest, want := range map[string]string{
+		`"turn.begun","payload":{}`:                                                `TYPE: "turn.begun" is not a type of event`,
+		`"privacy.egress","payload":{"host":"h","redacted":1}`:                     "PAYLOAD: the payload of privacy.egress has no valid controlled or redacted",
+		`"capability.invoked","payload":{"capability":"c","effects":"idempotent"}`: "PAYLOAD: the payload of capability.invoked has no valid actor or idempotencyKey or scope",
+	} {
+		assert.EqualError(t, Validate([]byte(`{"v":1,"id":"a","host":"h","seq":0,"causes":[],"at":0,"type":`+rest+`}`)), want)
+	}
+}
