@@ -143,7 +143,7 @@ func auditLog(dir string, checkpoint []byte) (*audit, error) {
 			a.found(RolledBack, "the checkpoint was signed with another key, so this is not the log that it came from")
 			return a, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("not a valid checkpoint: %w", err)
+			return nil, fmt.Errorf("the file is not a valid checkpoint, as `sidecar checkpoint` prints one: %w", err)
 		}
 	}
 	rootThen, err := a.checkLines(dir, saved.Size)

@@ -36,6 +36,10 @@ func TestAThirdPartyChecksAProofWithOnlyTheKey(t *testing.T) {
 		checked := third.ok("proof", "check", "proof", "--key", key, "--json")
 		require.JSONEq(w, w.ok("log", "--json", "shop/note.md"), gjson.Get(checked, "receipt").Raw)
 
+		third.write(third.dir+"/proof.json", w.ok("proof", seq, "--json"))
+		third.write(third.dir+"/key.json", asSavedOnWindows(w.ok("proof", "key", "--json")))
+		require.JSONEq(w, checked, third.ok("proof", "check", "proof.json", "--key", "key.json", "--json"))
+
 		for _, part := range []string{"extra ", "index ", "sidecar/", "— sidecar "} {
 			third.write(third.dir+"/twin", flip(proof, strings.Index(proof, part)+len(part)))
 			require.Contains(w, third.exits(1, "proof", "check", "twin", "--key", key).stdout, "the proof does not hold")
@@ -62,6 +66,7 @@ func TestBadInputToTheEvidenceCommands(t *testing.T) {
 		require.NotContains(t, r.stdout+r.stderr, "PRIVATE")
 	}
 	w.exits(2, "verify", "--checkpoint", "")
+	require.Contains(t, w.exits(1, "verify", "--checkpoint", w.path("note.md")).stderr, "not a valid checkpoint")
 
 	w.edit(w.state+logFile, func(log string) string { return flip(log, 20) })
 	require.Empty(t, w.exits(4, "checkpoint").stdout)
@@ -88,7 +93,7 @@ func TestTheEvidenceCommandsWorkOnACopyOfTheLog(t *testing.T) {
 
 	w.write("note.md", "third\n")
 	w.ok("sync")
-	w.write(w.dir+"/now", gjson.Get(w.ok("checkpoint", "--json"), "checkpoint").Str)
+	w.write(w.dir+"/now", w.ok("checkpoint", "--json"))
 	w.ok("verify", "--checkpoint", "then")
 	require.Contains(t, w.exits(4, "verify", "--state", copied, "--checkpoint", "now").stdout, "rolled-back")
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
@@ -58,7 +59,7 @@ func readCheckpoint(path string) ([]byte, error) {
 }
 
 // readSigned returns a file as sidecar printed it, however it has been saved
-// since. The path "-" is standard input.
+// since. If it was printed with --json, what is also its key. The path "-" is standard input.
 func readSigned(what, path string, limit int) (_ []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
@@ -76,6 +77,9 @@ func readSigned(what, path string, limit int) (_ []byte, err error) {
 	}
 	if err != nil {
 		return nil, exit.Usagef("cannot read the %s %s: %v", what, path, err)
+	}
+	if inJSON := gjson.GetBytes(saved, what); gjson.ValidBytes(saved) && inJSON.Type == gjson.String {
+		saved = []byte(inJSON.Str)
 	}
 	var signed strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(string(saved))) {
