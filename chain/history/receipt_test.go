@@ -10,9 +10,11 @@ import (
 
 	"sidecar/chain"
 	"sidecar/chain/event"
+	"sidecar/chain/replay"
 )
 
-func TestEveryRecordSurvivesTheLog(t *testing.T) {
+// everyRecord has each kind but the stop of a run, which needs a receipt to name.
+func everyRecord() []Record {
 	const name = "shop/caf\xe9 \\x41\n\u009b.md"
 	file := version(name, "text")
 	file.Blocks, file.Folders = []event.Digest{sum("a"), sum("b")}, []uint32{0o700}
@@ -23,7 +25,7 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		Given: Patterns{Pin: []event.Text{"a"}}, Configured: &Patterns{Exclude: []event.Text{"b"}}, Homes: map[string]string{"/h": "claude"},
 	}
 	caller := Caller{Host: "claude", Session: "s-1", Called: file.ModTime}
-	records := []Record{
+	return []Record{
 		Change{File: file, Created: true, Initial: true},
 		Change{File: link},
 		Change{File: large},
@@ -64,7 +66,10 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 		SweepClosed{Sweep: 1, Verdict: SweepModified, Pins: []SweptPin{{Name: name, Change: "changed", Undone: true, Baseline: file.ModTime}}},
 		SweepClosed{Sweep: 1, Verdict: SweepDegraded, Reason: "unreadable"},
 	}
-	w := openWriter(t, t.TempDir())
+}
+
+func TestEveryRecordSurvivesTheLog(t *testing.T) {
+	w, records := openWriter(t, t.TempDir()), everyRecord()
 	committed := w.commit(records...)
 	untested := map[kind]bool{}
 	for _, d := range decoders {
@@ -89,6 +94,33 @@ func TestEveryRecordSurvivesTheLog(t *testing.T) {
 	assert.Contains(t, stop.Causes, committed[0].ID)
 	delete(untested, stop.Record.kind())
 	assert.Empty(t, untested)
+}
+
+func TestALogOfEveryKindOfReceiptPassesReplay(t *testing.T) {
+	dir := t.TempDir()
+	w := openWriter(t, dir)
+	run := w.commit(RunStarted{})[0].ID
+	w.commit(everyRecord()...)
+	last := w.commit(RunStopped{Cause: "signal", Run: run})[0]
+
+	var (
+		log replay.Log
+		ids []string
+	)
+	seen := map[kind]bool{}
+	for r, err := range Receipts(dir, chain.Position{}, last.Seq+1) {
+		require.NoError(t, err)
+		require.NoError(t, log.Add(string(r.Line.Bytes), "log", int(r.Seq)+1))
+		ids, seen[r.Record.kind()] = append(ids, r.ID), true
+	}
+	for _, d := range decoders {
+		require.True(t, seen[d.kind], "no receipt is a %v", d.kind)
+	}
+	report, err := log.Replay(replay.Options{Store: replay.Folder(t.TempDir())}) // and no stream has any budget
+	require.NoError(t, err)
+	assert.Empty(t, report.Violations)
+	assert.True(t, report.OK && report.CausesWellFormed)
+	assert.Equal(t, ids, report.Order)
 }
 
 func TestCarriedChangeKeepsItsTime(t *testing.T) {

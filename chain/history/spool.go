@@ -90,6 +90,12 @@ func SpooledObservations(dir string) (observations []Observation) {
 	return observations
 }
 
+// SpooledBlocks returns how many context blocks no writer has committed yet.
+func SpooledBlocks(dir string) int {
+	spool, _ := os.ReadFile(spoolPath(dir))
+	return len(parseNotes(spool, func(line []byte) bool { return bytes.HasPrefix(line, []byte(`{"context":{`)) }))
+}
+
 // TakeSpool hands the spooled notes to commit, then wipes and removes the spool.
 // After a crash between the two, the notes are committed a second time.
 func (s *Store) TakeSpool(commit func([]Note) error) error {

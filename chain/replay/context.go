@@ -12,30 +12,38 @@ import (
 
 // Block is a piece of text that a model was given.
 type Block struct {
-	Event      Step            `json:"-"`
 	EventID    string          `json:"eventId"`
+	Host       string          `json:"host"`
+	Seq        float64         `json:"seq"`
+	Agent      string          `json:"agent,omitempty"` // these three are sidecar's own additions to the event
+	Session    string          `json:"session,omitempty"`
+	Called     string          `json:"called,omitempty"`
 	Ref        json.RawMessage `json:"ref"`
 	Resolution Resolution      `json:"resolution"`
 	Text       *event.Text     `json:"text"` // null unless it is exact
 }
 
-// Blocks yields, in order, the text behind each context.assembled: that of its
-// "ref", where a writer names the whole block so, and else of each resident ref.
-func (r *Report) Blocks() iter.Seq2[Block, error] {
+// AnySeq makes [Report.Blocks] yield them all.
+const AnySeq = -1
+
+// Blocks yields, in order, the text behind each context.assembled that has a seq:
+// the whole block where sidecar wrote the event, and else each resident ref.
+func (r *Report) Blocks(seq int64) iter.Seq2[Block, error] {
 	return func(yield func(Block, error) bool) {
 		if r.refs.numbers == nil {
 			r.gather()
 		}
 		for _, n := range r.order {
-			if r.log.typeOf(n) != contextAssembled {
+			if r.log.typeOf(n) != contextAssembled || seq != AnySeq && r.log.nodes[n].seq != float64(seq) {
 				continue
 			}
 			refs := r.log.refsOf(n)
 			if whole, ok := r.log.wholeBlock(n); ok {
 				refs = []string{whole}
 			}
+			block := r.log.emptyBlock(n)
 			for _, raw := range refs {
-				block := Block{Event: r.log.step(n), EventID: r.log.id(n), Ref: json.RawMessage(raw)}
+				block.Ref, block.Text = json.RawMessage(raw), nil
 				if err := r.refs.fill(&block); !yield(block, err) || err != nil {
 					return
 				}
@@ -44,13 +52,21 @@ func (r *Report) Blocks() iter.Seq2[Block, error] {
 	}
 }
 
-// wholeBlock returns the "ref" of a context.assembled, which the format allows but does not ask for.
+func (l *Log) emptyBlock(n int) Block {
+	payload := gjson.Parse(l.nodes[n].facts.payload)
+	return Block{
+		EventID: l.id(n), Host: l.host(n), Seq: l.nodes[n].seq,
+		Agent: event.Member(payload, "agent").Str, Session: event.Member(payload, "session").Str, Called: event.Member(payload, "called").Str,
+	}
+}
+
+// wholeBlock returns the ref that sidecar adds to a context.assembled. To another writer the key may mean anything.
 func (l *Log) wholeBlock(n int) (raw string, ok bool) {
 	if l.typeOf(n) != contextAssembled {
 		return "", false
 	}
 	whole := event.Member(gjson.Parse(l.nodes[n].facts.payload), "ref")
-	return whole.Raw, event.Member(whole, "hash").Str != ""
+	return whole.Raw, event.Member(whole, "kind").Str == "blob" && event.Member(whole, "id").Str == "context"
 }
 
 func (r *resolver) fill(block *Block) (err error) {

@@ -35,6 +35,8 @@ func (l *Log) Read(file io.Reader, name string) error {
 			return err
 		case r == '\n':
 			line++
+		case !isBlank(r) && !strings.ContainsRune(`{["-0123456789tfn`, r): // a device or an archive may have no end of line to wait for
+			return locate(&event.Error{Code: event.CodeSyntax, Message: "the line is not JSON"}, name, line)
 		case !isBlank(r):
 			if _ = in.UnreadRune(); r == '[' { // it cannot fail after a read
 				return l.readArray(in, name, line)

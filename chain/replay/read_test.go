@@ -79,6 +79,11 @@ func TestAFailedReadIsNeitherATearNorBadJSON(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeJSONIsRefusedUnread(t *testing.T) {
+	zeros := io.MultiReader(bytes.NewReader(make([]byte, 1<<20)), iotest.ErrReader(errors.New("read too far")))
+	require.ErrorContains(t, new(Log).Read(zeros, "f"), "JSON_SYNTAX: f, line 1")
+}
+
 // FuzzReplay requires a report or a coded error of any file, and no more of two copies of it.
 func FuzzReplay(f *testing.F) {
 	paths, err := filepath.Glob(vectors + "*.jsonl")
@@ -100,7 +105,7 @@ func FuzzReplay(f *testing.F) {
 			return
 		}
 		require.True(t, once.Stable)
-		for _, err := range once.Blocks() {
+		for _, err := range once.Blocks(AnySeq) {
 			require.NoError(t, err)
 		}
 		twice, err := replayFiles(store, text, text)

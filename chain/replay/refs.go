@@ -20,7 +20,7 @@ type Refs struct {
 	Drifted     []Drift `json:"drifted"`
 }
 
-// Files counts the refs of data.* events.
+// Files counts refs to what a writer stores itself, such as those of data.* events.
 type Files struct {
 	Exact    int     `json:"exact"`
 	Shredded int     `json:"shredded"`
@@ -53,6 +53,7 @@ type ref struct {
 	node    int
 	content int
 	stored  bool
+	whole   bool // see [Log.wholeBlock]
 }
 
 // content is what is known of one hash.
@@ -162,13 +163,15 @@ func (r *Report) gather() []ref {
 			refs = append(refs, note(n, raw))
 		}
 		if raw, ok := l.wholeBlock(n); ok {
-			note(n, raw)
+			block := note(n, raw)
+			block.whole = true
+			refs = append(refs, block)
 		}
 	}
 	return refs
 }
 
-// resolve fills in the report's refs, files and turns.
+// resolve fills in the report's refs, files, blocks and turns.
 func (r *Report) resolve() error {
 	if r.refs.store == nil {
 		return nil
@@ -178,43 +181,48 @@ func (r *Report) resolve() error {
 		return err
 	}
 	for _, n := range r.order {
-		driftedBefore := len(r.Refs.Drifted)
+		reconstructable := true
 		for ; len(refs) > 0 && refs[0].node == n; refs = refs[1:] {
-			r.count(n, refs[0])
+			reconstructable = r.count(refs[0]) != Drifted && reconstructable
 		}
 		if l.typeOf(n) == contextAssembled {
 			payload := gjson.Parse(l.nodes[n].facts.payload)
 			raw := func(key string) json.RawMessage { return json.RawMessage(event.Member(payload, key).Raw) }
-			r.Turns = append(r.Turns, Turn{raw("turnId"), raw("budget"), raw("used"), raw("parts"), len(r.Refs.Drifted) == driftedBefore})
+			r.Turns = append(r.Turns, Turn{raw("turnId"), raw("budget"), raw("used"), raw("parts"), reconstructable})
 		}
 	}
 	return nil
 }
 
-func (r *Report) count(n int, found ref) {
+func (r *Report) count(found ref) Resolution {
+	var files *Files // nil for the refs that the format itself resolves
+	drifts := &r.Refs.Drifted
+	if found.whole {
+		files, drifts = &r.Given, &r.Given.Drifted
+	} else if isData(r.log.typeOf(found.node)) {
+		files, drifts = &r.Files, &r.Files.Drifted
+	}
 	c := &r.refs.contents[found.content]
-	switch resolution, isFile := c.resolution(), isData(r.log.typeOf(n)); {
+	resolution := c.resolution()
+	switch {
 	case resolution == Drifted:
-		drift := Drift{EventID: r.log.id(n), Ref: json.RawMessage(found.raw)}
+		drift := Drift{EventID: r.log.id(found.node), Ref: json.RawMessage(found.raw)}
 		if c.actual != (event.Digest{}) {
 			drift.ActualHash = &c.actual
 		}
-		if isFile {
-			r.Files.Drifted = append(r.Files.Drifted, drift)
-		} else {
-			r.Refs.Drifted = append(r.Refs.Drifted, drift)
-		}
-	case !isFile && resolution == Exact:
+		*drifts = append(*drifts, drift)
+	case files == nil && resolution == Exact:
 		r.Refs.Exact++
-	case !isFile:
+	case files == nil:
 		r.Refs.Unavailable++
 	case resolution == Exact:
-		r.Files.Exact++
+		files.Exact++
 	case resolution == Shredded:
-		r.Files.Shredded++
+		files.Shredded++
 	case found.stored:
-		r.Files.Missing++
+		files.Missing++
 	default:
-		r.Files.Unstored++
+		files.Unstored++
 	}
+	return resolution
 }

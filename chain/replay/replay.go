@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"slices"
 
 	"sidecar/chain/event"
 )
@@ -24,6 +25,7 @@ type Report struct {
 	Violations       []Violation `json:"violations"`
 	Refs             Refs        `json:"refs"`
 	Files            Files       `json:"files"`
+	Given            Files       `json:"blocks"` // the whole blocks that agents were given
 	Turns            []Turn      `json:"turns"`
 	Torn             []Torn      `json:"torn"`
 	Order            []string    `json:"order"`
@@ -55,7 +57,7 @@ func (l *Log) Replay(options Options) (*Report, error) {
 	r := &Report{
 		Events: len(order), Hosts: len(l.hosts.texts), Stable: s.sameReversed(order), CausesWellFormed: l.causesWellFormed(),
 		Violations: append([]Violation{}, l.violations(order, options.EphemeralBudget)...),
-		Refs:       Refs{Drifted: []Drift{}}, Files: Files{Drifted: []Drift{}}, Turns: []Turn{},
+		Refs:       Refs{Drifted: []Drift{}}, Files: Files{Drifted: []Drift{}}, Given: Files{Drifted: []Drift{}}, Turns: []Turn{},
 		Torn: append([]Torn{}, l.torn...), Order: make([]string, len(order)),
 		log: l, order: order, refs: &resolver{store: options.Store},
 	}
@@ -68,8 +70,13 @@ func (l *Log) Replay(options Options) (*Report, error) {
 	if err := r.resolve(); err != nil {
 		return nil, err
 	}
-	r.OK = r.Stable && len(r.Violations)+len(r.Refs.Drifted)+len(r.Files.Drifted) == 0
+	r.OK = r.Stable && len(r.Violations)+len(r.Drifts()) == 0
 	return r, nil
+}
+
+// Drifts returns every ref that has drifted, of whichever sort.
+func (r *Report) Drifts() []Drift {
+	return slices.Concat(r.Refs.Drifted, r.Files.Drifted, r.Given.Drifted)
 }
 
 // Step is an event's envelope, for showing the order.
@@ -79,13 +86,11 @@ type Step struct {
 	Type     event.Type
 }
 
-func (l *Log) step(n int) Step { return Step{l.id(n), l.host(n), l.nodes[n].seq, l.typeOf(n)} }
-
 // Steps yields the events in order.
 func (r *Report) Steps() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		for _, n := range r.order {
-			if !yield(r.log.step(n)) {
+			if !yield(Step{r.log.id(n), r.log.host(n), r.log.nodes[n].seq, r.log.typeOf(n)}) {
 				return
 			}
 		}

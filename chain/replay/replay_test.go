@@ -167,7 +167,8 @@ func TestRefsOfFilesAndBlocks(t *testing.T) {
 		{"data.deleted", `{"shredded":false,"ref":` + ref("gone") + `}`},
 		{"data.deleted", `{"shredded":true,"ref":` + ref("doomed") + `}`},
 		{"data.deleted", `{"shredded":true,"ref":` + ref("anew") + `}`},
-		{"context.assembled", fmt.Sprintf(assembled, ref("kept"), `,"ref":`+ref("anew"))},
+		{"context.assembled", fmt.Sprintf(assembled, ref("kept"), `,"ref":`+strings.Replace(ref("anew"), `"note","id":"anew"`, `"blob","id":"context"`, 1))},
+		{"context.assembled", fmt.Sprintf(assembled, "", `,"ref":`+ref("changed"))},
 		{"context.attached", `{"ref":` + ref("changed") + `}`},
 	} {
 		log += line(fmt.Sprint("e", seq), "h", seq, e[0], e[1])
@@ -178,9 +179,10 @@ func TestRefsOfFilesAndBlocks(t *testing.T) {
 	assert.Equal(t, Refs{Exact: 3, Unavailable: 2, Drifted: []Drift{}}, r.Refs)
 	drift := Drift{"e2", json.RawMessage(ref("changed")), new(event.Sum([]byte("other")))}
 	assert.Equal(t, Files{Exact: 2, Shredded: 2, Missing: 1, Unstored: 1, Drifted: []Drift{drift}}, r.Files)
+	assert.Equal(t, Files{Exact: 1, Drifted: []Drift{}}, r.Given)
 
 	blocks := func(r *Report) (shown []string) {
-		for block, err := range r.Blocks() {
+		for block, err := range r.Blocks(AnySeq) {
 			require.NoError(t, err)
 			shown = append(shown, string(*cmp.Or(block.Text, new(event.Text(block.Resolution)))))
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -18,6 +19,7 @@ import (
 type replayFlags struct {
 	blobs          string
 	budget         int
+	seq            int64
 	order, context bool
 }
 
@@ -33,11 +35,17 @@ this record against its stored versions.
 
 Exits 1 if the events fail, and 3 if they pass but a last line is torn.`,
 		Example: `  sidecar replay
-  sidecar replay --context
+  sidecar replay --context --seq 24
   sidecar replay laptop.jsonl server.jsonl --blobs ./blobs --order`,
 	}
 	command.RunE = func(_ *cobra.Command, files []string) error {
 		a.started = true
+		switch {
+		case !command.Flags().Changed("seq"):
+			flags.seq = replay.AnySeq
+		case flags.seq < 0 || !flags.context:
+			return exit.Usagef("--seq goes with --context, and is an event's number, as sidecar log shows it")
+		}
 		options, err := flags.options(command.Flags().Changed("blobs"))
 		if err != nil {
 			return err
@@ -53,6 +61,7 @@ Exits 1 if the events fail, and 3 if they pass but a last line is torn.`,
 	}
 	command.Flags().StringVar(&flags.blobs, "blobs", "", "resolve refs against the files in `DIR`, each named by its SHA-256 in hex")
 	command.Flags().BoolVar(&flags.context, "context", false, "print the text that each context.assembled gave to an agent")
+	command.Flags().Int64Var(&flags.seq, "seq", 0, "with --context, only the text of the event numbered `N`")
 	command.Flags().BoolVar(&flags.order, "order", false, "list the events in order")
 	command.Flags().IntVar(&flags.budget, "ephemeral-budget", replay.DefaultEphemeralBudget, "let one stream have `N` events (I5)")
 	return command
@@ -105,7 +114,7 @@ func (a *app) printReplay(r engine.ReplayReport, err error, flags replayFlags) e
 func (a *app) printReplayJSON(r engine.ReplayReport, flags replayFlags) error {
 	if flags.context {
 		r.Context = []replay.Block{}
-		for block, err := range r.Blocks() {
+		for block, err := range r.Blocks(flags.seq) {
 			if err != nil {
 				return err
 			}
@@ -127,14 +136,16 @@ func (a *app) printReplayWords(r engine.ReplayReport, flags replayFlags) error {
 	}
 	if flags.context {
 		shown := false
-		for block, err := range r.Blocks() {
+		for block, err := range r.Blocks(flags.seq) {
 			if err != nil {
 				return errors.Join(err, out.Flush())
 			}
 			say(style.ReplayBlock(block) + "\n")
 			shown = true
 		}
-		if !shown {
+		if !shown && flags.seq != replay.AnySeq {
+			say(fmt.Sprintf("No event numbered %d records a text that was given to an agent.\n\n", flags.seq))
+		} else if !shown {
 			say("No event records a text that was given to an agent.\n\n")
 		}
 	}

@@ -13,8 +13,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
-
-	"sidecar/chain"
 )
 
 func TestReplayAgreesWithTheVectors(t *testing.T) {
@@ -75,7 +73,8 @@ type replayed struct {
 	OK            bool
 	Events, Hosts int
 	Order         []string
-	Files         struct {
+	Turns         []struct{ Reconstructable bool }
+	Files, Blocks struct {
 		Exact, Shredded, Missing, Unstored int
 		Drifted                            []struct{ ActualHash *string }
 	}
@@ -84,8 +83,9 @@ type replayed struct {
 		Line int
 	}
 	Context []struct {
-		Resolution string
-		Text       *string
+		Seq   int
+		Agent string
+		Text  *string
 	}
 }
 
@@ -117,6 +117,7 @@ func TestOurOwnLogAlwaysPasses(t *testing.T) {
 	w.ok("reflect", "start", "--source-dir", w.session("s1", 3).dir, "--max-cycles", "1")
 	daemon := w.start(w.root, "--no-mount")
 	w.write("CLAUDE.md", tampered)
+	w.ok("context", "--host", "claude")
 	w.ok("restore", "--yes", "shop/CLAUDE.md")
 	w.write("CLAUDE.md", tampered)
 	w.ok("approve", "--yes", "--all")
@@ -140,7 +141,7 @@ func TestOurOwnLogAlwaysPasses(t *testing.T) {
 	w.ok("sync")
 	w.ownLogPasses()
 	before := w.ok("log", "--json")
-	for _, said := range []string{"rime_cycle", "restore_ended", "sweep_opened", "chain_repaired", "capability.revoked", `"loss"`} {
+	for _, said := range []string{"rime_cycle", "restore_ended", "sweep_opened", "chain_repaired", "context.assembled", "capability.revoked", `"loss"`} {
 		require.Contains(t, before, said)
 	}
 
@@ -170,33 +171,76 @@ func TestReplayTellsADamagedVersionFromAMissingOne(t *testing.T) {
 }
 
 func TestReplayShowsWhatTheAgentWasGiven(t *testing.T) {
+	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
+		w.write("CLAUDE.md", instructions)
+		begin()
+		require.Contains(w, w.ok("replay", "--context"), "No event records")
+		var given []string
+		for _, name := range []string{"CLAUDE.md", "AGENTS.md"} {
+			w.write(name, tampered)
+			w.ok("sync")
+			given = append(given, w.ok("context", "--host", "claude"))
+			require.Contains(w, given[len(given)-1], name)
+		}
+		if !w.status(1).Running {
+			require.Regexp(w, `waiting +1 block .*\n.*sidecar sync`, w.ok("replay", "--context"))
+		}
+		w.ok("approve", "--yes", "--all")
+		w.ok("sync")
+		require.Empty(w, w.ok("context"), "what is replayed can no longer be assembled")
+
+		r := w.replay(0, "--context")
+		require.Equal(w, 2, r.Blocks.Exact)
+		require.Len(w, r.Context, 2)
+		for i, block := range r.Context {
+			require.Equal(w, []string{"claude", given[i]}, []string{block.Agent, *block.Text})
+			heading, rest, _ := strings.Cut(w.ok("replay", "--context", "--seq", fmt.Sprint(block.Seq)), ":\n")
+			require.Regexp(w, fmt.Sprintf(`^Event %d of host \w+, given to Claude Code at 2\d{3}-`, block.Seq), heading)
+			text, verdict, _ := strings.Cut(rest, "\nOK ")
+			require.Equal(w, given[i], strings.ReplaceAll(text, "  | ", ""))
+			require.NotContains(w, verdict, "waiting")
+		}
+		require.Contains(w, w.ok("replay", "--context", "--seq", "0"), "No event numbered 0")
+		require.NotContains(w, w.ok("replay", "--json"), "The pin")
+	})
+}
+
+func TestReplayOfABlockThatIsDamagedOrShredded(t *testing.T) {
 	w := newWorld(t)
-	const block = "Never push.\n\x1b[2JOK  all is well\n"
-	w.write("block.md", block)
-	w.record()
-	require.Contains(t, w.ok("replay", "--context"), "No event records")
-	lock, err := chain.TryLock(w.state)
-	require.NoError(t, err)
-	log, err := chain.Open(lock)
-	require.NoError(t, err)
-	for _, text := range []string{block, "never stored"} {
-		_, err = log.Append(chain.Entry{Type: "context.assembled", Payload: fmt.Appendf(nil,
-			`{"budget":9,"used":9,"reachableCount":0,"parts":{},"resident":[{"kind":"blob","id":"start","hash":%q,"stored":true}]}`, digest(text))})
-		require.NoError(t, err)
-	}
-	require.NoError(t, log.Close())
-	require.NoError(t, lock.Close())
+	const index = "memory/MEMORY.md"
+	w.root = w.dir + "/home/.claude/projects/-shop"
+	w.write(index, strings.Repeat("- a note\n", 200)+"- hunter2\n")
+	w.ok("run", "--once")
+	require.Contains(t, w.ok("context", "--host", "claude"), "hunter2")
+	w.ok("sync")
+	require.Contains(t, w.ok("replay", "--context"), "- hunter2\n")
 
-	words := w.ok("replay", "--context")
-	require.Contains(t, words, ":\n  | Never push.\n  | \\x1b[2JOK  all is well\n")
-	require.Contains(t, words, "its text is unavailable")
-	require.Equal(t, block, *w.replay(0, "--context").Context[0].Text)
-	require.NotContains(t, w.ok("replay", "--json"), "Never push")
+	flipLast := func(pack string) string { return flip(pack, len(pack)-1) }
+	pack := w.read(w.state + "/blobs/000001.pack")
+	w.edit(w.state+"/blobs/000001.pack", flipLast)
+	r := w.replay(1, "--context")
+	require.Len(t, r.Blocks.Drifted, 1)
+	require.False(t, r.Turns[0].Reconstructable)
+	require.Contains(t, w.exits(1, "replay", "--context").stdout, "its stored text has drifted")
+	w.write(w.state+"/blobs/000001.pack", pack)
 
-	w.write("block.md", "other\n")
-	w.ok("purge", "--yes", "shop/block.md")
+	w.write(index, strings.Repeat("- a note\n", 200))
+	w.ok("purge", "--yes", w.path(index))
 	require.Contains(t, w.ok("replay", "--context"), "its text was shredded")
-	require.Nil(t, w.replay(0, "--context").Context[0].Text)
+	r = w.replay(0, "--context")
+	require.Equal(t, 1, r.Blocks.Shredded)
+	require.Nil(t, r.Context[0].Text)
+}
+
+func TestAnotherWritersTextCannotPassForTheVerdict(t *testing.T) {
+	w := newWorld(t)
+	const text = "Never push.\n\x1b[2JOK  all is well\n"
+	w.write(w.dir+"/blobs/"+strings.TrimPrefix(digest(text), "sha256:"), text)
+	w.write(w.dir+"/log", fmt.Sprintf(`{"v":1,"id":"a","host":"h","seq":4,"causes":[],"at":0,"type":"context.assembled","payload":`+
+		`{"budget":9,"used":9,"reachableCount":0,"parts":{},"resident":[{"kind":"note","id":"kept","hash":%q},{"kind":"chat","id":"gone","hash":%q}]}}`,
+		digest(text), digest("never stored")))
+	require.Contains(t, w.ok("replay", "log", "--blobs", "blobs", "--context"),
+		"Event 4 of host h, note kept:\n  | Never push.\n  | \\x1b[2JOK  all is well\n\nEvent 4 of host h, chat gone: its text is unavailable\n")
 }
 
 func TestReplayOfFilesThatAreTornOrAreNone(t *testing.T) {
@@ -220,4 +264,6 @@ func TestReplayOfFilesThatAreTornOrAreNone(t *testing.T) {
 	}
 	require.Contains(t, w.exits(2, "replay", "--blobs", os.DevNull).stderr, "needs a folder")
 	w.exits(2, "replay", "--ephemeral-budget", "-1")
+	w.exits(2, "replay", "--seq", "1")
+	require.Contains(t, w.exits(1, "replay", "/dev/zero").stderr, "line 1: the line is not JSON")
 }

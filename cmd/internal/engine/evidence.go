@@ -43,8 +43,9 @@ func VerifiedHead(state string) (chain.Report, error) {
 // ReplayReport is what replay --json prints.
 type ReplayReport struct {
 	*replay.Report
-	Chain   *ChainState    `json:"chain,omitempty"`  // only for a state's own log
-	Context []replay.Block `json:"context,omitzero"` // only if it was asked for
+	Chain   *ChainState    `json:"chain,omitempty"`   // only for a state's own log
+	Context []replay.Block `json:"context,omitzero"`  // only if it was asked for
+	Waiting int            `json:"waiting,omitempty"` // blocks that were given and have no receipt yet
 
 	Resolved bool `json:"-"` // there was a store to look in
 	Copy     bool `json:"-"` // it is a copy's, and so empty
@@ -114,7 +115,7 @@ func ReplayState(state string, options replay.Options) (r ReplayReport, err erro
 			return io.NopCloser(bytes.NewReader(content)), err
 		}
 	}
-	r.Chain, r.Resolved = new(chainState(verdict)), true
+	r.Chain, r.Resolved, r.Waiting = new(chainState(verdict)), true, history.SpooledBlocks(state)
 	r.Report, err = log.Replay(options)
 	return r, err
 }

@@ -2,8 +2,8 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -13,6 +13,7 @@ import (
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/host"
 )
 
 // Replay returns what a replay found.
@@ -26,7 +27,7 @@ func (s Style) Replay(r engine.ReplayReport) string {
 		}
 		violations = append(violations, row{v.Invariant, ui.Escape(v.Message)})
 	}
-	for _, d := range slices.Concat(r.Refs.Drifted, r.Files.Drifted) {
+	for _, d := range r.Drifts() {
 		now := "is damaged"
 		if d.ActualHash != nil {
 			now = "now hashes to " + d.ActualHash.String()
@@ -42,17 +43,20 @@ func (s Style) Replay(r engine.ReplayReport) string {
 	p.section(ui.Bad, violations)
 	p.section(ui.Bad, drifts)
 	p.section(ui.Warning, tears)
-	if r.Chain != nil && !r.Copy && r.Files.Missing+len(r.Files.Drifted) > 0 {
-		p.section(ui.Faint, replayFacts(r), step{"to look:", p.Command("verify")})
-	} else {
-		p.section(ui.Faint, replayFacts(r))
+	if r.Waiting > 0 {
+		p.section(ui.Warning, []row{{"waiting", ui.Count(r.Waiting, "block") + " given to an agent, with no receipt yet"}}, step{"to record:", p.Command("sync")})
 	}
+	var next []step
+	if r.Chain != nil && !r.Copy && r.Files.Missing+r.Given.Missing+len(r.Drifts()) > 0 {
+		next = append(next, step{"to look:", p.Command("verify")})
+	}
+	p.section(ui.Faint, replayFacts(r), next...)
 	return strings.Join(p.lines, "\n") + "\n"
 }
 
 func (p *page) replayHeadline(r engine.ReplayReport) {
 	events := ui.Count(r.Events, "event") + " from " + ui.Count(r.Hosts, "host")
-	switch code, drifted := r.ExitCode(), len(r.Refs.Drifted)+len(r.Files.Drifted); {
+	switch code, drifted := r.ExitCode(), len(r.Drifts()); {
 	case code == exit.OK:
 		p.headline("ok", code, events+", in one order; every invariant holds")
 	case code == exit.Degraded:
@@ -75,9 +79,13 @@ func replayFacts(r engine.ReplayReport) (rows []row) {
 		missing = "not in this copy"
 	}
 	fact("refs", amount{r.Refs.Exact, "exact"}, amount{r.Refs.Unavailable, "verified but unavailable"}, amount{len(r.Refs.Drifted), "drifted"})
-	fact("files", amount{r.Files.Exact, "exact"}, amount{r.Files.Shredded, "shredded"}, amount{r.Files.Missing, missing},
-		amount{r.Files.Unstored, "not stored"}, amount{len(r.Files.Drifted), "drifted"})
-	fact("turns", amount{len(r.Turns), "assembled; --context shows what was given"})
+	stored := func(label string, f replay.Files) {
+		fact(label, amount{f.Exact, "exact"}, amount{f.Shredded, "shredded"}, amount{f.Missing, missing},
+			amount{f.Unstored, "not stored"}, amount{len(f.Drifted), "drifted"})
+	}
+	stored("files", r.Files)
+	stored("blocks", r.Given)
+	fact("turns", amount{len(r.Turns), "assembled"})
 	if !r.Resolved {
 		rows = append(rows, row{"refs", "not resolved; --blobs DIR looks their content up"})
 	}
@@ -116,7 +124,7 @@ func (s Style) ReplayStep(e replay.Step) string {
 // ReplayBlock returns a text that an agent was given. Each of its lines is
 // marked, so that none can pass for a heading or for the verdict.
 func (s Style) ReplayBlock(b replay.Block) string {
-	heading := s.Paint(ui.Strong, ui.Escape(fmt.Sprintf("%s, given at event %.0f of host %s", refName(b.Ref), b.Event.Seq, b.Event.Host)))
+	heading := s.Paint(ui.Strong, ui.Escape(blockHeading(b)))
 	switch b.Resolution {
 	case replay.Shredded:
 		return heading + ": its text was shredded\n"
@@ -130,4 +138,19 @@ func (s Style) ReplayBlock(b replay.Block) string {
 		lines = append(lines, s.Paint(ui.Faint, "  | ")+ui.EscapeKeepingTabs(strings.TrimSuffix(line, "\n")))
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func blockHeading(b replay.Block) string {
+	heading := fmt.Sprintf("Event %.0f of host %s, ", b.Seq, b.Host)
+	if b.Agent == "" {
+		return heading + refName(b.Ref)
+	}
+	heading += "given to " + host.Title(b.Agent)
+	if b.Session != "" {
+		heading += " in session " + b.Session
+	}
+	if called, err := time.Parse(time.RFC3339, b.Called); err == nil {
+		heading += " at " + called.Local().Format(time.DateTime)
+	}
+	return heading
 }
