@@ -67,6 +67,7 @@ func checkPair(pair *unstable.Node) (key *unstable.Node, err error) {
 	}
 }
 
+// checkGate refuses one that names no program.
 func checkGate(pair *unstable.Node) (key *unstable.Node, err error) {
 	for parts := pair.Key(); parts.Next(); {
 		key = parts.Node()
@@ -76,7 +77,7 @@ func checkGate(pair *unstable.Node) (key *unstable.Node, err error) {
 	for err == nil && value.Kind == unstable.InlineTable && items.Next() {
 		key, err = checkGate(items.Node())
 	}
-	if value.Kind != unstable.InlineTable && (value.Kind != unstable.Array || !items.Next() || len(items.Node().Data) == 0) {
+	if value.Kind == unstable.Array && (!items.Next() || len(items.Node().Data) == 0) {
 		err = errors.New(`write its program and arguments as a list, as in ["go", "test", "./..."]`)
 	}
 	return key, err
