@@ -33,7 +33,7 @@ type Unloaded struct {
 func mayBeCut(file history.File) bool { return host.MayBeCut(path.Base(file.Name())) }
 
 // loading judges the notable files, as lookup knows them, by the agents' limits and settings.
-func (j judge) loading(notable nameSet, pins []Pin, lookup func(string) (history.File, bool)) (loading Loading) {
+func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(string) (history.File, bool)) (loading Loading) {
 	var files []host.File
 	about := map[string]Unloaded{}
 	for _, name := range notable.sorted() {
@@ -61,7 +61,7 @@ func (j judge) loading(notable nameSet, pins []Pin, lookup func(string) (history
 	}
 	var projects []string
 	for _, r := range j.layout.roots {
-		if r.Kind == discover.ProjectKind || len(r.Only) == 0 {
+		if _, stuck := memo.recall(r.Name); !stuck && (r.Kind == discover.ProjectKind || len(r.Only) == 0) {
 			projects = append(projects, r.RealPath(""))
 		}
 	}

@@ -128,7 +128,7 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candi
 			j.s, j.pending, j.content = snapshot, survey.Pending, survey.Content
 			survey.Losses, survey.Notices = j.openLosses(), j.notices(survey.Pins)
 			survey.Sessions = j.sessions(s.memo, options.Deep || options.EveryCycle)
-			survey.Loading = j.loading(notable, survey.Pins, overlay(snapshot, pending))
+			survey.Loading = j.loading(s.memo, notable, survey.Pins, overlay(snapshot, pending))
 		}
 		return survey
 	})

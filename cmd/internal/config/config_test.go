@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"sidecar/memory"
+	"sidecar/memory/rule"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,7 +56,8 @@ func TestExampleSetsEveryKey(t *testing.T) {
 	assert.Equal(t, int64(2<<30), c.History.MaxSize.Bytes)
 	assert.Equal(t, 5, c.Settings().Loss.Files)
 	assert.Equal(t, &memory.Globs{"**/activeContext.md"}, c.Settings().Volatile)
-	assert.Equal(t, "solo", c.Rules.Mode)
+	assert.Equal(t, rule.Solo, c.Rules.Mode.mode)
+	assert.Equal(t, []string{".tlc/harness/rules"}, c.RuleDirs())
 	assert.Equal(t, map[string][]string{"test": {"go", "test", "./..."}}, c.Gates)
 	assert.Equal(t, "nats://127.0.0.1:4222", c.Ship.URL)
 }
