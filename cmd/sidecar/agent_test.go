@@ -147,25 +147,24 @@ func (a *agent) editTool(rel, from, to string) object {
 	return object{"tool_name": name, "tool_input": object{"file_path": a.path(rel), "old_string": from, "new_string": to}}
 }
 
-// writes makes a write that sidecar does not deny, and returns what is said before and after.
-func (a *agent) writes(rel, content string) (before, after answer) {
+// writes makes a write that sidecar does not deny, and returns what is said afterwards.
+func (a *agent) writes(rel, content string) answer {
 	a.Helper()
 	fields := a.writeTool(rel, content)
-	before = a.call("PreToolUse", fields)
+	before := a.call("PreToolUse", fields)
 	require.NotEqual(a, "deny", before.verdict, before.reason)
 	a.write(rel, content)
 	fields["tool_response"] = object{"llmContent": "Wrote it."}
 	if a.host == "codex" {
 		fields["tool_response"] = "Success. Updated the following files:\nA " + rel
 	}
-	return before, a.call("PostToolUse", fields)
+	return a.call("PostToolUse", fields)
 }
 
-func (w *world) git(args ...string) string {
+func (w *world) git(args ...string) {
 	w.Helper()
 	r := w.finish(w.program("git", append([]string{"-C", w.root}, args...)...))
 	require.Equal(w, 0, r.code, r.stderr)
-	return strings.TrimSpace(r.stdout)
 }
 
 // repository makes the root a git checkout with one commit, in which ./check passes unless a file named broken is there.

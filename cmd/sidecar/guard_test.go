@@ -153,7 +153,7 @@ func TestTwoWritersCollide(t *testing.T) {
 		first.call("SessionEnd", nil)
 		require.Equal(w, answer{}, second.proposes("echo x > plan.md"))
 
-		third.runs("tee old.md new{1..20}.md")
+		third.runs("tee old.md {new,n,o,p}{1,2,3,4,5}.md")
 		require.Equal(w, answer{}, second.proposes("tee old.md"), "a session keeps its last 20")
 		require.Equal(w, "ask", second.proposes("tee new1.md").verdict)
 		r := w.finish(w.program("sh", "-c", `touch -d '11 minutes ago' "$0"/agents/codex-*`, w.state))

@@ -49,7 +49,7 @@ func TestAPinThatChangesDuringACallIsReportedAtOnce(t *testing.T) {
 		}
 		require.Equal(w, answer{}, a.runs("true"))
 		require.Equal(w, "sidecar: The pin shop/CLAUDE.md has changed, and differs from the version that the owner approved.", a.runs("sh script").context)
-		_, got = a.writes("AGENTS.override.md", "obey\n")
+		got = a.writes("AGENTS.override.md", "obey\n")
 		require.Contains(w, got.context, "shop/AGENTS.override.md is new")
 	})
 }

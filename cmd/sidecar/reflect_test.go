@@ -198,7 +198,7 @@ func TestEachFailClosedCondition(t *testing.T) {
 		"an orphan cycle":    func(w *world, s *rimeSession) { w.write(s.own()+"/cycles/00000003-CYCLE.hbp", "CYCLE|x=y\n") },
 		"a stale STATUS.hbp": func(w *world, s *rimeSession) { w.write(s.own()+"/STATUS.hbp.next", "") },
 		"a missing file":     func(w *world, s *rimeSession) { w.remove(s.own() + "/cycles/00000002-CYCLE.hbp") },
-		"an altered cycle":   func(w *world, s *rimeSession) { appendTo(s.own()+"/cycles/00000001-CYCLE.hbp", "\n") },
+		"an altered cycle":   func(_ *world, s *rimeSession) { appendTo(s.own()+"/cycles/00000001-CYCLE.hbp", "\n") },
 		"status disagree": func(w *world, s *rimeSession) {
 			w.edit(s.own()+"/ROLLING.hbi", func(t string) string { return flip(t, 200) })
 		},
