@@ -18,8 +18,9 @@ import (
 
 // Reasons for which what a pin imports is not watched.
 const (
-	ReasonImport       = "imports a file outside the roots"
+	ReasonImport       = "imports a file that is not watched"
 	ReasonSecretImport = "imports a credential file"
+	ReasonManyImports  = "has more than 1,000 imports, the limit"
 )
 
 // followImports pins what the pins import, and what that imports in turn.
@@ -66,14 +67,25 @@ func (f *follower) followAll() {
 		maps.Copy(f.homes, r.Homes)
 	}
 	for _, p := range f.pins {
-		root, rel := f.layout.find(p.Name)
-		depth := root.files.Homes.ImportDepth(p.Path)
-		if memory.Globs(texts(root.Loads)).Covers(rel) {
-			depth = host.DeepestImport
+		depth := f.depthAs(p.Name)
+		for _, other := range f.layout.otherNames(p.Name) {
+			depth = max(depth, f.depthAs(other))
 		}
 		f.follow(p.Name, depth)
 	}
 	f.importsOf = f.parsed // which forgets the versions that no longer matter
+}
+
+// depthAs returns through how many imports an agent follows a file that it finds under a name.
+func (f *follower) depthAs(name string) int {
+	switch root, rel := f.layout.find(name); {
+	case root == nil:
+		return 0
+	case memory.Globs(texts(root.Loads)).Covers(rel):
+		return host.DeepestImport
+	default:
+		return root.files.Homes.ImportDepth(root.RealPath(rel))
+	}
 }
 
 func (f *follower) follow(name string, depth int) {
@@ -93,7 +105,12 @@ func (f *follower) follow(name string, depth int) {
 			}
 			continue
 		}
-		for _, written := range f.importsIn(version) {
+		imports := f.importsIn(version)
+		if len(imports) > host.MaxImports {
+			imports = imports[:host.MaxImports]
+			f.unfollowed = append(f.unfollowed, history.Import{By: event.Text(name), Path: event.Text(p.Path), Excess: true})
+		}
+		for _, written := range imports {
 			if target, ok := f.admit(p, cmp.Or(host.Expand(written), filepath.Join(filepath.Dir(p.Path), written))); ok {
 				f.imported = append(f.imported, target)
 				f.follow(target, depth-1)
@@ -138,10 +155,20 @@ func (f *follower) admit(by Pin, path string) (name string, ok bool) {
 		matters := isFile || missing != nil && strings.HasSuffix(rel, ".md") || slices.Contains(root.Imported, event.Text(rel))
 		return root.name(rel), matters
 	}
-	if isFile {
-		f.unfollowed = append(f.unfollowed, history.Import{By: event.Text(by.Name), Path: event.Text(path), Secret: secret})
+	if absent := !leadsToFile(path); !absent || !secret && strings.HasSuffix(path, ".md") {
+		f.unfollowed = append(f.unfollowed, history.Import{By: event.Text(by.Name), Path: event.Text(path), Secret: secret, Absent: absent})
 	}
 	return "", false
+}
+
+func leadsToFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// unfollowedNow returns those of a root's unwatched imports that an agent would find.
+func (r *root) unfollowedNow() []history.Import {
+	return slices.DeleteFunc(slices.Clone(r.Unfollowed), func(i history.Import) bool { return !leadsToFile(string(i.Path)) })
 }
 
 // holder returns the root that selects a real path already, or else the importer's own project or home.
@@ -187,7 +214,7 @@ func (f *follower) records() (records []history.Record, fresh []string) {
 			if !history.Within(string(refused.By), string(root.Name)) || slices.Contains(root.Unfollowed, refused) {
 				continue
 			}
-			if root.Unfollowed = append(root.Unfollowed, refused); !slices.Contains(was.Unfollowed, refused) {
+			if root.Unfollowed = append(root.Unfollowed, refused); !refused.Absent && !slices.Contains(was.Unfollowed, refused) {
 				refusals = append(refusals, history.LinkRefused{Name: refused.By, Reason: ImportReason(refused), Import: refused.Path})
 			}
 		}
@@ -210,8 +237,11 @@ func (f *follower) importedIn(root history.Root) (rels []event.Text) {
 
 // ImportReason says why an import is not followed.
 func ImportReason(refused history.Import) string {
-	if refused.Secret {
+	switch {
+	case refused.Secret:
 		return ReasonSecretImport
+	case refused.Excess:
+		return ReasonManyImports
 	}
 	return ReasonImport
 }
@@ -220,11 +250,11 @@ func ImportReason(refused history.Import) string {
 // The error is for a pin that was named and imports credentials, if nothing else is on offer.
 func (r *Recorder) proposeImports(wanted func(string) bool, asked nameSet) (proposals []Proposal, err error) {
 	for _, root := range r.layout.Load().roots {
-		for _, refused := range root.Unfollowed {
+		for _, refused := range root.unfollowedNow() {
 			switch name := string(refused.By); {
 			case refused.Secret && asked[name]:
 				err = fmt.Errorf("%s imports %s, where credentials or transcripts are kept; sidecar never opens those", name, refused.Path)
-			case !refused.Secret && wanted(name):
+			case !refused.Secret && !refused.Excess && wanted(name):
 				proposals = append(proposals, Proposal{Name: name, Import: true, Place: string(refused.Path)})
 			}
 		}

@@ -128,13 +128,20 @@ func (l *layout) pinsWhole(name string) bool {
 			return pinned
 		}
 	}
-	return r.files.Pins(rel) || slices.ContainsFunc(l.aliases, func(a alias) bool {
-		if name == a.dir || !history.Within(name, a.dir) {
-			return false
-		}
-		other, rel := l.find(a.link + name[len(a.dir):])
+	return r.files.Pins(rel) || slices.ContainsFunc(l.otherNames(name), func(name string) bool {
+		other, rel := l.find(name)
 		return other != nil && other.files.Pins(rel)
 	})
+}
+
+// otherNames returns those that a file has by way of links to the folders above it.
+func (l *layout) otherNames(name string) (names []string) {
+	for _, a := range l.aliases {
+		if name != a.dir && history.Within(name, a.dir) {
+			names = append(names, a.link+name[len(a.dir):])
+		}
+	}
+	return names
 }
 
 // pinsVersion is pinsWhole, and also counts a link that stands for a folder of pins.

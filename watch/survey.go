@@ -171,7 +171,7 @@ func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.
 	}
 	for _, r := range s.layout.roots {
 		survey.Roots = append(survey.Roots, RootSurvey{r.Root, snapshot.Count(r.name("")) + counts[r.name("")]})
-		survey.Unfollowed = append(survey.Unfollowed, r.Unfollowed...)
+		survey.Unfollowed = append(survey.Unfollowed, r.unfollowedNow()...)
 		if _, blocked := s.obstacles[r.name("")]; !r.Scanned && !blocked {
 			s.obstacles[r.name("")] = history.Obstacle{Name: r.Name, Reason: ReasonUnscanned}
 		}

@@ -44,6 +44,8 @@ type Import struct {
 	By     event.Text `json:"by"` // the pin's name
 	Path   event.Text `json:"path"`
 	Secret bool       `json:"secret,omitempty"` // it is never opened, so it cannot be approved
+	Absent bool       `json:"absent,omitempty"` // it would be loaded if it appeared
+	Excess bool       `json:"excess,omitempty"` // Path is the pin, which has more imports than are followed
 }
 
 // Patterns are globs relative to a root.

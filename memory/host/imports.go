@@ -8,7 +8,7 @@ import (
 )
 
 // MaxImports is the number of imports that are followed from one file.
-const MaxImports = 256
+const MaxImports = 1000
 
 // ImportDepth returns through how many imports an agent follows the file at an absolute path.
 func (homes Homes) ImportDepth(realPath string) int {
@@ -25,6 +25,7 @@ func (homes Homes) ImportDepth(realPath string) int {
 const DeepestImport = 5
 
 // Imports returns the paths that a Markdown file names with @, outside code, as they are written.
+// It stops at one more than [MaxImports].
 func Imports(content []byte) (paths []string) {
 	fence, seen := "", map[string]bool{}
 	for line := range strings.Lines(string(bytes.TrimPrefix(content, bom))) {
@@ -39,7 +40,7 @@ func Imports(content []byte) (paths []string) {
 			fence = marks
 		case strings.Contains(text, "@"):
 			for _, found := range importsInLine(text) {
-				if !seen[found] && len(paths) < MaxImports {
+				if !seen[found] && len(paths) <= MaxImports {
 					paths, seen[found] = append(paths, found), true
 				}
 			}
@@ -64,23 +65,30 @@ func importsInLine(line string) (paths []string) {
 
 // withoutCodeSpans drops what lies between two equal runs of backticks.
 func withoutCodeSpans(line string) string {
+	left := map[int]int{} // by length: the runs still to come
+	for rest := line; rest != ""; {
+		var run int
+		_, run, rest = cutBackticks(rest)
+		left[run]++
+	}
 	var prose strings.Builder
-	unclosed := map[string]bool{}
-	for {
-		start := strings.IndexByte(line, '`')
-		if start < 0 {
-			return prose.String() + line
+	for open := 0; line != ""; {
+		before, run, after := cutBackticks(line)
+		line, left[run] = after, left[run]-1
+		if open == 0 {
+			prose.WriteString(before + " ")
 		}
-		prose.WriteString(line[:start] + " ")
-		rest := strings.TrimLeft(line[start:], "`")
-		run := line[start : len(line)-len(rest)]
-		if line = rest; unclosed[run] {
-			continue
-		}
-		if _, after, closed := strings.Cut(rest, run); closed {
-			line = after
-		} else {
-			unclosed[run] = true
+		if run == open {
+			open = 0
+		} else if open == 0 && left[run] > 0 {
+			open = run
 		}
 	}
+	return prose.String()
+}
+
+func cutBackticks(text string) (before string, run int, after string) {
+	before, _, _ = strings.Cut(text, "`")
+	after = strings.TrimLeft(text[len(before):], "`")
+	return before, len(text) - len(before) - len(after), after
 }

@@ -60,7 +60,9 @@ func describe(r history.Receipt) words {
 	case history.Cleared:
 		return words{ui.Plain, "cleared", "no longer unchecked or refused"}
 	case history.LinkRefused:
-		if record.Import != "" {
+		if record.Reason == watch.ReasonManyImports {
+			return words{ui.Warning, "refused", "it " + record.Reason}
+		} else if record.Import != "" {
 			return words{ui.Warning, "refused", "its import of " + string(record.Import) + " is not followed"}
 		}
 		return words{ui.Warning, "refused", "a link to nothing that is watched; it is not followed"}
@@ -173,7 +175,11 @@ func describeRoot(c history.RootChange) words {
 		}
 		detail += globs(", no longer pinning", dropped(c.From.Given.Pin, to.Given.Pin)) +
 			globs(", no longer excluding", dropped(c.From.Given.Exclude, to.Given.Exclude)) +
-			globs(", pinning the imported", dropped(to.Imported, c.From.Imported))
+			globs(", pinning the imported", dropped(to.Imported, c.From.Imported)) +
+			globs(", no longer importing", dropped(c.From.Imported, to.Imported))
+		if !slices.Equal(c.From.Unfollowed, to.Unfollowed) {
+			detail += ", with " + ui.Count(len(to.Unfollowed), "import") + " not watched"
+		}
 	}
 	switch {
 	case to.Forgotten:
