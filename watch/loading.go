@@ -53,7 +53,8 @@ func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(
 			return p.Standing() != ""
 		})
 		realPath := root.RealPath(rel)
-		about[name] = Unloaded{Path: realPath, Version: file, Slug: root.files.Homes.SlugOf(realPath), Unapproved: differs, Global: root.files.Homes.IsGlobal(realPath)}
+		global := root.Kind != host.MovedMemory && root.files.Homes.IsGlobal(realPath)
+		about[name] = Unloaded{Path: realPath, Version: file, Slug: root.files.Homes.SlugOf(realPath), Unapproved: differs, Global: global}
 		files = append(files, host.File{
 			Name: name, Root: root.name(""), Path: realPath, Homes: root.files.Homes, Size: file.Size,
 			Read: sync.OnceValue(func() []byte { content, _ := j.read(file); return content }),

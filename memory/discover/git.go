@@ -42,10 +42,15 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// MainCheckout returns the checkout of which a project is a linked work tree, or else the project.
-func MainCheckout(project string) string {
-	if c, ok := checkoutAt(project); ok && c.top == project && c.own != c.common && filepath.Base(c.common) == ".git" {
+// MainCheckout returns the top of the repository that a directory is in, which
+// its linked work trees share, or else the directory.
+func MainCheckout(dir string) string {
+	switch c, ok := checkoutAt(dir); {
+	case !ok:
+		return dir
+	case c.own != c.common && filepath.Base(c.common) == ".git":
 		return filepath.Dir(c.common)
+	default:
+		return c.top
 	}
-	return project
 }

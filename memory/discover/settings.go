@@ -2,6 +2,8 @@ package discover
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -76,6 +78,10 @@ type Switch struct {
 	Setting string `json:"setting"`
 	Off     string `json:"off"`
 	File    string `json:"file"` // empty for a variable of this process
+}
+
+func (s Switch) String() string {
+	return fmt.Sprintf("%s in %s switches %s's %s off", s.Setting, cmp.Or(s.File, "this shell's environment"), host.Title(s.Agent), s.Off)
 }
 
 var switches = []struct {

@@ -89,16 +89,22 @@ func (j *judge) whole(file File, agent, reason, by string) {
 
 func (j *judge) weigh(file File, agent string, l limit, used int) Usage {
 	m := l.at[0]
-	if len(l.at) == 1 && !l.together && 5*file.Size < 4*int64(m.most) {
-		return Usage{} // too short to be worth reading
+	if file.Size == 0 || len(l.at) == 1 && !l.together && 5*file.Size < 4*int64(m.most) {
+		return Usage{Size: used} // too short to be worth reading
 	}
 	u := l.apply(file.Read(), used)
 	if m.unit == Bytes && u.Size == used && file.Size > int64(m.most) { // it is too long to be stored
 		u.Size, u.FromLine, u.Headroom = used+int(file.Size), 1, m.most-used-int(file.Size)
 	}
-	known := slices.ContainsFunc(j.findings, func(f Finding) bool { return f.Name == file.Name && f.Agent == agent })
-	if !known && u.isNear() {
-		j.findings = append(j.findings, Finding{Name: file.Name, Agent: agent, Reason: OverLimit, Usage: u})
+	if !u.isNear() {
+		return u
+	}
+	// A file may be under several limits. Its findings are the last ones, and the first that cuts it stands.
+	found := Finding{Name: file.Name, Agent: agent, Reason: OverLimit, Usage: u}
+	if last := len(j.findings) - 1; last < 0 || j.findings[last].Name != file.Name || j.findings[last].Agent != agent {
+		j.findings = append(j.findings, found)
+	} else if j.findings[last].FromLine == 0 && u.FromLine > 0 {
+		j.findings[last] = found
 	}
 	return u
 }

@@ -14,6 +14,7 @@ import (
 	"sidecar/cmd/internal/briefing"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/discover"
 	"sidecar/memory/host"
 	"sidecar/memory/room"
 	"sidecar/watch"
@@ -25,7 +26,7 @@ var Context = Call[ContextRequest, Assembled]{name: "context", do: (*Engine).Con
 // ContextRequest says whom a block is for.
 type ContextRequest struct {
 	Host     string // empty for any agent
-	Project  string // a resolved path; if set, what belongs to other projects is left out
+	Project  string // the resolved folder in which the agent works; if set, what belongs to other projects is left out
 	Budget   int    // tokens
 	MaxBytes int
 	Rooms    room.Options
@@ -103,10 +104,15 @@ func (request ContextRequest) wants(found watch.Unloaded) bool {
 	case request.Project == "" || found.Global:
 		return true
 	case found.Slug != "":
-		slug := host.Slug(request.Project)
+		slug := host.Slug(discover.MainCheckout(request.Project))
 		return found.Slug == slug || len(slug) > host.LongestSlug && strings.HasPrefix(found.Slug, slug[:host.LongestSlug])
 	}
-	return filepath.Dir(found.Path) == request.Project
+	dir := filepath.Dir(found.Path)
+	if found.Agent == host.Claude {
+		project, _ := discover.ProjectAt(request.Project)
+		return slices.Contains(discover.MemoryDirs(project), dir)
+	}
+	return history.Within(request.Project, dir)
 }
 
 // nearestFirst returns the names of the roots, beginning with those of the project.

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -14,17 +15,7 @@ import (
 
 // preview is the status before any run: what was found, and what is already amiss with it.
 func (p *page) preview(r engine.StatusReport) {
-	var found []row
-	for _, root := range r.Roots {
-		whose := root.Kind
-		if agent := host.AgentOf(root.Kind); agent != "" {
-			whose = host.Title(agent)
-		}
-		if whose != "" {
-			whose = " (" + whose + ")"
-		}
-		found = append(found, row{"found", ui.Escape(fmt.Sprintf("%s: %s in %s%s", root.Name, ui.Count(root.Files, "file"), root.Path, whose))})
-	}
+	found := p.found(r.Roots)
 	p.section(ui.Good, found)
 	p.section(ui.Warning, labelled("problem", r.Problems))
 	if !p.terse {
@@ -34,8 +25,35 @@ func (p *page) preview(r engine.StatusReport) {
 	if len(found) == 0 {
 		p.invite("No agent's files were found. Name a folder, and sidecar keeps every version.", "DIR")
 	} else {
-		p.invite(fmt.Sprintf("A run keeps every version of these, and guards %s.", ui.Count(r.Pins.Count, "pin")))
+		p.invite(fmt.Sprintf("A run keeps every version of these, and guards %s and any imports.", ui.Count(r.Pins.Count, "pin")))
 	}
+}
+
+// found lists the project first. The roots for which there is no room are at least named.
+func (p *page) found(roots []engine.RootState) (rows []row) {
+	isProject := func(root engine.RootState) bool { return root.Kind == discover.ProjectKind }
+	if i := slices.IndexFunc(roots, isProject); i > 0 {
+		roots = slices.Concat(roots[i:i+1], roots[:i], roots[i+1:])
+	}
+	var rest []string
+	for i, root := range roots {
+		if i >= p.maxRows && len(roots) > p.maxRows+1 {
+			rest = append(rest, ui.Escape(root.Name))
+			continue
+		}
+		whose := root.Kind
+		if agent := host.AgentOf(root.Kind); agent != "" {
+			whose = host.Title(agent)
+		}
+		if whose != "" {
+			whose = " (" + whose + ")"
+		}
+		rows = append(rows, row{"found", ui.Escape(fmt.Sprintf("%s: %s in %s%s", root.Name, ui.Count(root.Files, "file"), root.Path, whose))})
+	}
+	if rest != nil {
+		rows = append(rows, row{"also", strings.Join(rest, ", ")})
+	}
+	return rows
 }
 
 func (p *page) invite(text string, runArgs ...string) {
@@ -48,7 +66,7 @@ func (p *page) invite(text string, runArgs ...string) {
 func (p *page) loading(r engine.StatusReport) {
 	var rows []row
 	for _, s := range r.SwitchedOff {
-		rows = append(rows, row{"off", ui.Escape(switchedOff(s))})
+		rows = append(rows, row{"off", ui.Escape(s.String())})
 	}
 	for _, u := range slices.Concat(r.Unloaded, r.NearLimit) {
 		label := "unloaded"
@@ -58,14 +76,6 @@ func (p *page) loading(r engine.StatusReport) {
 		rows = append(rows, row{label, ui.Escape(string(u.Name) + ": " + whyUnloaded(u))})
 	}
 	p.section(ui.Warning, rows)
-}
-
-func switchedOff(s discover.Switch) string {
-	where := "this shell's environment"
-	if s.File != "" {
-		where = s.File
-	}
-	return fmt.Sprintf("%s in %s switches %s's %s off", s.Setting, where, host.Title(s.Agent), s.Off)
 }
 
 func whyUnloaded(u engine.Unloaded) string {
@@ -88,12 +98,14 @@ func whyUnloaded(u engine.Unloaded) string {
 	if u.FromLine == 0 {
 		return fmt.Sprintf("%s, so %s has room for %s more", use, agent, number(u.Headroom))
 	}
+	if u.Loses == host.Everything {
+		return fmt.Sprintf("%s skips all of it (%s, %s over)", agent, use, number(-u.Headroom))
+	}
 	fate := map[host.Loses]string{
-		host.TheEnd:     "%s does not load line %d on",
-		host.TheMiddle:  "%s may drop the middle, from line %d",
-		host.SomePart:   "%s loads only part of it; the limit falls in line %d",
-		host.NewWrites:  "%s refuses to add to it; the limit falls in line %d",
-		host.Everything: "%s skips it whole, from line %d",
+		host.TheEnd:    "%s loads nothing from line %d on",
+		host.TheMiddle: "%s may drop the middle, from line %d",
+		host.SomePart:  "%s loads only part of it; the limit falls in line %d",
+		host.NewWrites: "%s refuses to add to it; the limit falls in line %d",
 	}[u.Loses]
 	return fmt.Sprintf(fate+" (%s, %s over)", agent, u.FromLine, use, number(-u.Headroom))
 }
