@@ -22,7 +22,14 @@ func (roomsFolder) list(v *view) (children []child, err error) {
 }
 
 func (roomsFolder) lookup(v *view, root string) (node, error) {
-	files, err := v.Room(root)
+	var files map[string]string
+	watched, err := history.Ask(v.past, func(s *history.Snapshot) bool {
+		r, known := s.Root(root)
+		return known && !r.Forgotten
+	})
+	if watched {
+		files, err = v.Room(root)
+	}
 	if err == nil && len(files) == 0 {
 		err = fs.ErrNotExist
 	}
