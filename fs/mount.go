@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -81,20 +82,33 @@ func MountPoints() (dirs []string) {
 
 // Prepare makes dir ready to be mounted on, or says why it cannot be.
 func Prepare(dir string) error {
-	if err := cmp.Or(ClearDead(dir), checkFUSE()); err != nil {
+	if err := cmp.Or(ClearDead(dir), CheckFUSE()); err != nil {
 		return err
 	}
+	if err := CheckPoint(dir); err != nil {
+		return err
+	}
+	return os.MkdirAll(dir, 0o755)
+}
+
+// CheckPoint says why dir could not be made and mounted on. It changes nothing.
+func CheckPoint(dir string) error {
 	if IsMounted(dir) {
+		if isDead(dir) {
+			return nil // a run clears it
+		}
 		return fmt.Errorf("another sidecar has mounted %s", dir)
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
 	}
 	entries, err := os.ReadDir(dir)
 	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and mounting would hide what is in it", dir)
 	}
-	if err := cmp.Or(err, unix.Access(dir, unix.W_OK)); err != nil {
+	nearest := dir
+	for errors.Is(err, os.ErrNotExist) && nearest != filepath.Dir(nearest) {
+		nearest = filepath.Dir(nearest)
+		_, err = os.Stat(nearest)
+	}
+	if err := cmp.Or(err, unix.Access(nearest, unix.W_OK)); err != nil {
 		return fmt.Errorf("%s is not ours to mount on: %w", dir, err)
 	}
 	return nil

@@ -10,8 +10,8 @@ const (
 	capNoOpenDir = 0 // macFUSE always opens
 )
 
-// checkFUSE leaves it to the mount to find out whether macFUSE is installed.
-func checkFUSE() error { return nil }
+// CheckFUSE leaves it to the mount to find out whether macFUSE is installed.
+func CheckFUSE() error { return nil }
 
 func finishMount(server *fuse.Server) error { return server.WaitMount() }
 

@@ -17,7 +17,8 @@ const (
 	capNoOpenDir = fuse.CAP_NO_OPENDIR_SUPPORT
 )
 
-func checkFUSE() error {
+// CheckFUSE says why this user could not mount.
+func CheckFUSE() error {
 	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
 	if err != nil {
 		return fmt.Errorf("FUSE is not available (%w); install fuse3 and let this user open the device", err)

@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/fsnotify/fsnotify"
+
 	"sidecar/chain/history"
 )
 
@@ -88,7 +90,22 @@ func (r *Recorder) Polling() string {
 	if r.watches == nil {
 		return ""
 	}
-	switch _, cause := r.watches.unwatched(); {
+	_, cause := r.watches.unwatched()
+	return whyPolled(cause)
+}
+
+// WouldPoll asks the kernel for one watch, and says why a run would have to poll, or returns "".
+func WouldPoll() string {
+	kernel, err := fsnotify.NewWatcher()
+	if err == nil {
+		defer kernel.Close()
+		err = kernel.Add("/")
+	}
+	return whyPolled(err)
+}
+
+func whyPolled(cause error) string {
+	switch {
 	case cause == nil:
 		return ""
 	case errors.Is(cause, syscall.ENOSPC):

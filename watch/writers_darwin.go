@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"errors"
 	"time"
 
 	"sidecar/chain/history"
@@ -8,6 +9,9 @@ import (
 
 // writers would learn which process changed each name. Only Linux can.
 type writers struct{}
+
+// CheckAttribution returns why this process could not learn who writes a file.
+func CheckAttribution() error { return errors.ErrUnsupported }
 
 func startWriters() *writers                            { return nil }
 func (*writers) close()                                 {}

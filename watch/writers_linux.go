@@ -45,11 +45,24 @@ type sighting struct {
 // A sighting older than this at the start of a pass is not of the change that the pass finds.
 const sightingLife = maxSettle + graceTime + 2*time.Second
 
-// startWriters returns nil without the privilege to learn other processes' ids.
-func startWriters() *writers {
+func openFanotify() (fd int, err error) {
 	// Unlimited marks need CAP_SYS_ADMIN, as the ids do.
 	const flags = unix.FAN_CLASS_NOTIF | unix.FAN_REPORT_DFID_NAME | unix.FAN_UNLIMITED_MARKS | unix.FAN_NONBLOCK | unix.FAN_CLOEXEC
-	fd, err := unix.FanotifyInit(flags, unix.O_RDONLY)
+	return unix.FanotifyInit(flags, unix.O_RDONLY)
+}
+
+// CheckAttribution returns why this process could not learn who writes a file.
+func CheckAttribution() error {
+	fd, err := openFanotify()
+	if err != nil {
+		return err
+	}
+	return unix.Close(fd)
+}
+
+// startWriters returns nil without the privilege to learn other processes' ids.
+func startWriters() *writers {
+	fd, err := openFanotify()
 	if err != nil {
 		return nil
 	}

@@ -52,7 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Watch:", a.runCommand(), a.statusCommand(), a.syncCommand(), a.sweepCommand(), a.reflectCommand())
 	group("Look back:", a.logCommand(), a.diffCommand(), a.showCommand())
 	group("Decide:", a.restoreCommand(), a.approveCommand(), a.ackCommand(), a.pinCommand(), a.unpinCommand(), a.forgetCommand())
-	group("Agents:", a.hooksCommand(), a.rulesCommand(), a.gateCommand(), a.contextCommand(), a.hookCommand())
+	group("Agents:", a.hooksCommand(), a.rulesCommand(), a.gateCommand(), a.contextCommand(), a.doctorCommand(), a.hookCommand())
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
 	group("Many machines:", a.collectCommand(), a.fleetCommand())

@@ -39,6 +39,9 @@ type Root struct {
 	activity atomic.Int64
 }
 
+// UsesOpenat2 reports whether the kernel confines each access, which is otherwise done by the walk.
+func UsesOpenat2() bool { return hasOpenat2() && os.Getenv("SIDECAR_NO_OPENAT2") == "" }
+
 // Open opens a directory by an absolute path, which must hold no links.
 func Open(dir string) (*Root, error) {
 	top, err := unix.Open("/", searchFlags|unix.O_CLOEXEC, 0)
@@ -46,7 +49,7 @@ func Open(dir string) (*Root, error) {
 		return nil, refusal("open", "/", err)
 	}
 	defer unix.Close(top)
-	r := &Root{walk: !hasOpenat2() || os.Getenv("SIDECAR_NO_OPENAT2") != ""}
+	r := &Root{walk: !UsesOpenat2()}
 	if r.fd, err = openByWalk(top, strings.TrimPrefix(dir, "/"), searchFlags, anyMount); err != nil {
 		return nil, refusal("open", dir, err)
 	}

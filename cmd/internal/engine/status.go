@@ -54,6 +54,10 @@ type StatusReport struct {
 	Shipping    *Shipping               `json:"shipping,omitempty"`
 	PID         int                     `json:"pid,omitempty"`
 	Unanswered  bool                    `json:"-"` // a daemon is there, and does not speak
+
+	// What doctor needs as values, and the rest of the report has in words.
+	Watched          []history.Root `json:"-"`
+	Stopped, Polling string         `json:"-"` // why, if the daemon has, or is
 }
 
 // Verdicts for a chain that was not verified.
@@ -283,7 +287,7 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 	}
 	roots := map[string]history.Root{}
 	for _, root := range survey.Roots {
-		roots[string(root.Name)] = root.Root
+		roots[string(root.Name)], r.Watched = root.Root, append(r.Watched, root.Root)
 		if r.Files += root.Files; root.Name != history.OwnRoot && !root.Discovered || root.Files > 0 {
 			r.Roots = append(r.Roots, RootState{root.Name, root.Path, root.Files, root.Kind})
 		}
@@ -327,13 +331,14 @@ func (e *Engine) addDaemon(r *StatusReport) {
 	default:
 	}
 	mount, whyNot := e.Daemon.Mount()
-	r.PID, r.Mount = os.Getpid(), event.Text(mount)
-	for _, notice := range []string{whyNot, e.Recorder.Polling()} {
+	r.PID, r.Mount, r.Polling = os.Getpid(), event.Text(mount), e.Recorder.Polling()
+	for _, notice := range []string{whyNot, r.Polling} {
 		if notice != "" {
 			r.Notices = append(r.Notices, event.Text(notice))
 		}
 	}
 	if err := e.Recorder.Failure(); err != nil && r.Chain.ExitCode() != exit.Broken {
-		r.AddProblem("recording has stopped, and resumes by itself once it can: " + err.Error())
+		r.Stopped = err.Error()
+		r.AddProblem("recording has stopped, and resumes by itself once it can: " + r.Stopped)
 	}
 }

@@ -1,0 +1,163 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/heartbeat"
+	"sidecar/cmd/internal/hookfile"
+
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
+	"sidecar/memory/shell"
+)
+
+// hosts lists the agents' homes, and says which of them the record leaves out.
+func (s Setup) hosts() (findings []Finding) {
+	const c check = "hosts"
+	for _, home := range host.Present() {
+		agent := host.AgentOf(home.Kind)
+		finding := c.ok("%s in %s", host.Title(agent), home.Dir)
+		if s.Status.Chain.Receipts > 0 && len(s.Status.Watched) > 0 && len(host.Keeps(home.Kind)) > 0 && !s.watchesHome(home.Dir) {
+			finding = c.found(Warning, string(finding.Detail)+" is not watched", s.toWatch(home.Dir))
+		}
+		findings = append(findings, finding.about(agent))
+	}
+	if findings == nil {
+		return []Finding{c.found(Warning, "no agent's home was found", "to watch a folder of your choice: "+s.Command("run", "DIR"))}
+	}
+	return findings
+}
+
+func (s Setup) watchesHome(dir string) bool {
+	resolved, _ := filepath.EvalSymlinks(dir)
+	return slices.ContainsFunc(s.Status.Watched, func(root history.Root) bool {
+		return root.RealPath("") == resolved && root.Kind != "" || len(root.Only) == 0 && history.Within(resolved, root.RealPath(""))
+	})
+}
+
+func (s Setup) toWatch(dir string) string {
+	if !s.Config.Discovers() {
+		return "take discover = false out of " + s.Config.Path
+	}
+	return fmt.Sprintf("start %s with no DIR; if you had it forgotten: %s", s.Command("run"), s.Command("run", dir))
+}
+
+// switches names the settings that turn something off, in the watched projects and in this one.
+func (s Setup) switches() (findings []Finding) {
+	const c check = "settings"
+	var here []string
+	if project, found := discover.ProjectAt(s.Config.Wanted().Here.Path); found {
+		here = []string{project}
+	}
+	_, local := discover.Inspect(here)
+	all := slices.Concat(s.Status.SwitchedOff, local, discover.VariableSwitches())
+	for i, off := range all {
+		remedy := "unless you meant that, remove it"
+		if off.File == "" {
+			remedy = "unless you meant that: unset " + off.Setting
+		}
+		if slices.Index(all, off) == i {
+			findings = append(findings, c.found(Warning, off.String(), remedy).about(off.Agent))
+		}
+	}
+	if findings == nil {
+		return []Finding{c.ok("none that was read switches memory or hooks off")}
+	}
+	return findings
+}
+
+func (s Setup) hooks() (findings []Finding) {
+	for _, agent := range hookfile.Hosts {
+		path, err := hookfile.Path(agent, os.Getenv)
+		if _, absent := os.Stat(filepath.Dir(path)); err == nil && absent == nil {
+			finding := s.hooksOf(agent, path).about(agent)
+			finding.Detail = event.Text(host.Title(agent)+": ") + finding.Detail
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+const hooksCheck check = "hooks"
+
+func (s Setup) hooksOf(agent, path string) Finding {
+	install := s.Command("hooks", "install", agent)
+	file, err := hookfile.Read(path)
+	if err == nil {
+		_, err = hookfile.Uninstall(agent, file.Content) // which parses it as its host does
+	}
+	if err != nil {
+		return hooksCheck.found(Fault, fmt.Sprintf("%s cannot be read: %v", path, err), "mend the file, then: "+install)
+	}
+	entries := hookfile.Entries(file.Content)
+	if len(entries) == 0 {
+		return hooksCheck.found(Warning, "not installed", install)
+	}
+	program, state := hookTarget(entries[0].Command)
+	complete, err := hookfile.Install(agent, file.Content, entries[0].Command)
+	switch {
+	case slices.ContainsFunc(entries, func(e hookfile.Entry) bool { return e.Disabled }):
+		return hooksCheck.found(Fault, "installed, but "+path+" switches them off", "remove disableAllHooks or hooksConfig there")
+	case !isProgram(program):
+		return hooksCheck.found(Fault, "they run "+program+", which is gone", install)
+	case state != s.StateDir:
+		return hooksCheck.found(Warning, "they report to another record, "+state, install)
+	case err != nil || !hookfile.Same(complete, file.Content):
+		return hooksCheck.found(Fault, "some are missing from "+path+", or were altered", install)
+	}
+	return s.lastCall(agent)
+}
+
+// lastCall tells installed from running.
+func (s Setup) lastCall(agent string) Finding {
+	called := heartbeat.LastCall(s.StateDir, agent)
+	if !called.IsZero() {
+		finding := hooksCheck.ok("installed, and last called %s (%s)", humanize.Time(called), called.Local().Format(time.DateTime))
+		finding.LastCalled = called.UTC().Format(time.RFC3339)
+		return finding
+	}
+	remedy := "start a new session of " + host.Title(agent)
+	if agent == host.Codex {
+		remedy += ", type /hooks there, and approve each"
+	}
+	if s.Status.Chain.Verdict == engine.NoChain {
+		remedy = "first " + s.Command("run") + ", then " + remedy
+	}
+	return hooksCheck.found(Warning, "installed, but never called", remedy)
+}
+
+// hookTarget returns the program that a hook's line runs, and the state that it reports to.
+func hookTarget(line string) (program, state string) {
+	for _, command := range shell.Parse(line, map[string]string{"HOME": os.Getenv("HOME")}).Commands {
+		if words := command.Words; len(words) > 2 && words[1] == "hook" {
+			program = words[0]
+			for i, word := range words {
+				if value, isJoined := strings.CutPrefix(word, "--state="); isJoined {
+					state = value
+				} else if word == "--state" && i+1 < len(words) {
+					state = words[i+1]
+				}
+			}
+		}
+	}
+	resolved, _ := config.StateDir(state)
+	return program, cmp.Or(resolved, state)
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}

@@ -1,0 +1,122 @@
+// Package doctor checks the machine and the agents for what keeps sidecar from
+// doing all of its job. It changes nothing.
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+// State is how a check came out.
+type State string
+
+// The states, from best to worst.
+const (
+	OK      State = "ok"
+	Warning State = "warning" // sidecar records, but does without something
+	Fault   State = "fault"   // recording, or something that the owner has set up, does not work
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Check      string     `json:"check"`
+	Host       string     `json:"host,omitempty"`
+	State      State      `json:"state"`
+	Detail     event.Text `json:"detail"`
+	Remedy     event.Text `json:"remedy,omitempty"` // there is one unless the state is ok
+	LastCalled string     `json:"last_called,omitempty"`
+}
+
+// Report is what doctor --json prints.
+type Report struct {
+	State  State     `json:"state"` // the worst of the checks'
+	Checks []Finding `json:"checks"`
+}
+
+// Count returns how many checks came out in a state.
+func (r Report) Count(state State) (n int) {
+	for _, f := range r.Checks {
+		if f.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// Setup is the sidecar that is examined.
+type Setup struct {
+	StateDir  string
+	Config    config.Config
+	ConfigErr error
+	Status    engine.StatusReport
+	ui.Invocation
+}
+
+// Examine makes every check.
+func (s Setup) Examine() Report {
+	r := Report{State: OK, Checks: slices.Concat(
+		[]Finding{s.configuration(), s.record(), s.disk()},
+		s.mounting(),
+		[]Finding{confinement(), s.watches(), attribution()},
+		s.hosts(), s.switches(), s.hooks(),
+	)}
+	for _, state := range []State{Warning, Fault} {
+		if r.Count(state) > 0 {
+			r.State = state
+		}
+	}
+	return r
+}
+
+// check names a kind of finding.
+type check string
+
+func (c check) ok(format string, args ...any) Finding {
+	return Finding{Check: string(c), State: OK, Detail: event.Text(fmt.Sprintf(format, args...))}
+}
+
+func (c check) found(state State, detail, remedy string) Finding {
+	return Finding{Check: string(c), State: state, Detail: event.Text(detail), Remedy: event.Text(remedy)}
+}
+
+func (f Finding) about(agent string) Finding {
+	f.Host = agent
+	return f
+}
+
+func (s Setup) configuration() Finding {
+	const c check = "config"
+	switch {
+	case s.ConfigErr != nil:
+		return c.found(Fault, s.ConfigErr.Error(), "mend the file; run does not start until then")
+	case s.Config.Exists:
+		return c.ok("%s", s.Config.Path)
+	}
+	return c.ok("the defaults; there is no %s", s.Config.Path)
+}
+
+func (s Setup) record() Finding {
+	const c check = "record"
+	switch r := s.Status; {
+	case r.Chain.ExitCode() == exit.Broken:
+		return c.found(Fault, fmt.Sprintf("it fails verification (%s): %s", r.Chain.Verdict, r.Chain.Detail), s.Command("recover"))
+	case r.Chain.Verdict == engine.UncheckedChain:
+		return c.found(Fault, string(r.Problems[0]), "mend that, or name another folder with --state")
+	case r.Unanswered:
+		return c.found(Fault, "a sidecar is running, and does not answer", "stop it, then: "+s.Command("run"))
+	case r.Stopped != "":
+		return c.found(Fault, "recording has stopped: "+r.Stopped, "mend that, and it resumes by itself")
+	case r.Chain.Verdict == engine.NoChain:
+		return c.found(Warning, "nothing has been recorded yet", s.Command("run"))
+	case r.PID == 0:
+		return c.found(Warning, ui.Count(r.Chain.Receipts, "receipt")+", but nothing is watching", s.Command("run"))
+	default:
+		return c.ok("%s, and pid %d is watching", ui.Count(r.Chain.Receipts, "receipt"), r.PID)
+	}
+}

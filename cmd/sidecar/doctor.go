@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/doctor"
+	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check this machine and your agents' set-up, and say how to mend it",
+		Long: `Check the configuration, the disk, FUSE, the mount point, the kernel's features
+and limits, and each agent's settings and hooks. It changes nothing.
+
+Exits 1 on a fault: recording, or something that you have set up, does not work.
+A warning is something that sidecar does without, and exits 0.`,
+		Example: "  sidecar doctor\n  sidecar doctor --json",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			status, err := engine.Status.In(ctx, &a.session, engine.StatusRequest{Quick: true})
+			if err != nil {
+				status = engine.FailedStatus(err)
+			}
+			status.Unanswered = a.session.Unanswered
+			style := a.style()
+			r := doctor.Setup{StateDir: a.session.State, Config: a.session.Config, ConfigErr: a.configErr, Status: status, Invocation: style.Invocation}.Examine()
+			if err := printResult(a, r, func() string { return style.Doctor(r) }); err != nil || r.State != doctor.Fault {
+				return err
+			}
+			return exit.With(exit.Attention)
+		}),
+	}
+}
