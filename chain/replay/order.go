@@ -41,11 +41,13 @@ func (l *Log) compare(a, b int) int {
 	return compareText(l.id(a), l.id(b))
 }
 
-// sorter puts a log's nodes in order, from any arrangement of them.
+// sorter puts a log's nodes in order, from any arrangement of them. A shuffle
+// visits its tables at random, so they are small enough to stay in the cache.
 type sorter struct {
-	*Log
-	sorted []int // the nodes by host, seq and id
-	rank   []int // each node's place in that
+	sorted []int   // the nodes by host, seq and id
+	rank   []int32 // each node's place in that
+	causes []int32 // those that are in the log, one node's after another's
+	starts []int32 // of each node's causes, and then their end
 }
 
 func (l *Log) input() []int {
@@ -57,10 +59,16 @@ func (l *Log) input() []int {
 }
 
 func newSorter(l *Log) sorter {
-	s := sorter{l, l.input(), make([]int, len(l.nodes))}
+	s := sorter{l.input(), make([]int32, len(l.nodes)), make([]int32, 0, len(l.causes)), make([]int32, 1, 1+len(l.nodes))}
 	slices.SortFunc(s.sorted, l.compare)
 	for rank, n := range s.sorted {
-		s.rank[n] = rank
+		s.rank[n] = int32(rank)
+	}
+	for n := range l.nodes {
+		for cause := range l.causesOf(n) {
+			s.causes = append(s.causes, int32(cause))
+		}
+		s.starts = append(s.starts, int32(len(s.causes)))
 	}
 	return s
 }
@@ -68,20 +76,20 @@ func newSorter(l *Log) sorter {
 // linearize takes, again and again, the smallest node whose causes are all
 // out. It leaves out the nodes that wait on a cycle.
 func (s sorter) linearize(input []int) []int {
-	type edge struct{ effect, next int }
+	type edge struct{ effect, next int32 }
 	var (
-		waiting = make([]int, len(input))
-		first   = make([]int, len(input))          // of each node's edges
-		edges   = make([]edge, 1, 1+len(s.causes)) // 0 ends a list
+		waiting = make([]int32, len(input))
+		first   = make([]int32, len(input))     // of each node's edges
+		edges   = make([]edge, 1+len(s.causes)) // 0 ends a list
 		ready   ranks
 	)
 	for _, n := range input {
-		for cause := range s.causesOf(n) {
-			edges = append(edges, edge{n, first[cause]})
-			first[cause] = len(edges) - 1
-			waiting[n]++
+		start, end := s.starts[n], s.starts[n+1]
+		for i := start; i < end; i++ {
+			cause := s.causes[i]
+			edges[i+1], first[cause] = edge{int32(n), first[cause]}, i+1
 		}
-		if waiting[n] == 0 {
+		if waiting[n] = end - start; start == end {
 			ready.push(s.rank[n])
 		}
 	}
@@ -99,15 +107,14 @@ func (s sorter) linearize(input []int) []int {
 	return order
 }
 
-func (s sorter) sameReversed(order []int) bool {
-	input := s.input()
+func (s sorter) sameReversed(input, order []int) bool {
 	slices.Reverse(input)
 	return slices.Equal(order, s.linearize(input))
 }
 
-func (s sorter) sameShuffled(order []int) bool {
+func (s sorter) sameShuffled(input, order []int) bool {
 	const shuffles = 8
-	random, input := rand.New(rand.NewPCG(0x5EED, 0)), s.input()
+	random := rand.New(rand.NewPCG(0x5EED, 0))
 	for range shuffles {
 		random.Shuffle(len(input), func(i, j int) { input[i], input[j] = input[j], input[i] })
 		if !slices.Equal(order, s.linearize(input)) {
@@ -151,9 +158,9 @@ func (l *Log) causesWellFormed() bool {
 }
 
 // ranks is a min-heap. Package heap would allocate for each number pushed.
-type ranks []int
+type ranks []int32
 
-func (r *ranks) push(rank int) {
+func (r *ranks) push(rank int32) {
 	h := append(*r, rank)
 	for i := len(h) - 1; i > 0 && h[i] < h[(i-1)/2]; i = (i - 1) / 2 {
 		h[i], h[(i-1)/2] = h[(i-1)/2], h[i]
@@ -161,7 +168,7 @@ func (r *ranks) push(rank int) {
 	*r = h
 }
 
-func (r *ranks) pop() int {
+func (r *ranks) pop() int32 {
 	least, last := (*r)[0], len(*r)-1
 	(*r)[0] = (*r)[last]
 	h := (*r)[:last]

@@ -55,7 +55,7 @@ func (l *Log) Replay(options Options) (*Report, error) {
 		return nil, l.cycle(order)
 	}
 	r := &Report{
-		Events: len(order), Hosts: len(l.hosts.texts), Stable: s.sameReversed(order), CausesWellFormed: l.causesWellFormed(),
+		Events: len(order), Hosts: len(l.hosts.texts), Stable: s.sameReversed(l.input(), order), CausesWellFormed: l.causesWellFormed(),
 		Violations: append([]Violation{}, l.violations(order, options.EphemeralBudget)...),
 		Refs:       Refs{Drifted: []Drift{}}, Files: Files{Drifted: []Drift{}}, Given: Files{Drifted: []Drift{}}, Turns: []Turn{},
 		Torn: append([]Torn{}, l.torn...), Order: make([]string, len(order)),
@@ -64,7 +64,7 @@ func (l *Log) Replay(options Options) (*Report, error) {
 	for i, n := range order {
 		r.Order[i] = l.id(n)
 	}
-	if !s.sameShuffled(order) {
+	if !s.sameShuffled(l.input(), order) {
 		r.Violations = append(r.Violations, Violation{"I6", nil, "the same events, shuffled, come out in another order"})
 	}
 	if err := r.resolve(); err != nil {
