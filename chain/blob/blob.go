@@ -20,6 +20,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -155,7 +156,8 @@ func unseal(record []byte, key [keySize]byte) ([]byte, error) {
 }
 
 func readAt(path string, offset int64, length int) ([]byte, error) {
-	file, err := os.Open(path)
+	// The flag means nothing to a regular file. Without it package os sets and clears it, in four more system calls.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, path)
 	} else if err != nil {
