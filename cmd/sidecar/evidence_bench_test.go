@@ -26,20 +26,16 @@ func BenchmarkEvidence(b *testing.B) {
 	for _, size := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			home := b.TempDir()
-			state, copied := home+"/state", home+"/copy"
+			state := home + "/state"
 			writeLongRecord(b, state, size)
 			segments, err := filepath.Glob(state + "/log/*.jsonl")
 			require.NoError(b, err)
-			require.NoError(b, os.Mkdir(copied, 0o700))
-			for _, name := range []string{"/format", "/key.pub", "/head", "/log"} {
-				require.NoError(b, os.Symlink(state+name, copied+name))
-			}
 			for _, c := range []struct {
 				name    string
 				command []string
 			}{
 				{"openssl", append([]string{"openssl", "dgst", "-sha256"}, segments...)},
-				{"verify-chain", []string{sidecar, "verify", "--state", copied}},
+				{"checkpoint", []string{sidecar, "checkpoint", "--state", state}},
 				{"proof", []string{sidecar, "proof", "12345", "--state", state}},
 				{"replay-files", append([]string{sidecar, "replay"}, segments...)},
 				{"replay-own", []string{sidecar, "replay", "--state", state}},
