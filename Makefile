@@ -4,7 +4,7 @@ LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo test lint cross clean
+.PHONY: build demo bench test lint cross clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.builtVersion=$(VERSION)' -o bin/sidecar ./cmd/sidecar
@@ -14,6 +14,10 @@ demo: build
 
 test:
 	go test $(RACE) -count=1 -timeout 8m ./...
+
+# BENCH passes flags, as in: make bench BENCH='-only hook -files 10000'
+bench: build
+	go run ./bench $(BENCH)
 
 lint:
 	go vet ./...

@@ -16,6 +16,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"watch":  {"watch", "chain", "memory"},
 		"chain":  {"chain"},
 		"memory": {"memory"},
+		"bench":  {}, // it knows only the binary
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "sidecar/...").Output()
 	require.NoError(t, err)
