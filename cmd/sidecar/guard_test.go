@@ -20,6 +20,7 @@ func (w *world) guarded() {
 	}
 	w.write("MEMORY.md", notesWithBlock)
 	w.write(".sidecar/rules/r.md", ruleFile("tool(Nothing)", "deny", "command(true)"))
+	w.link("GEMINI.md", w.dir+"/dotfiles/gemini.md")
 	w.link("shortcut", "pinned")
 	w.link("pinned/second.md", "../kept/target.md")
 	w.write(w.config, "")
@@ -33,36 +34,41 @@ func TestTheGuardDeniesEachKindOfWrite(t *testing.T) {
 		begin("--pin", "chosen.txt")
 		a := w.agent("claude", "s1")
 		for line, why := range map[string]string{
-			"echo x > pinned/owner.md":                              "is pinned",
-			"cat <<'EOF' >> pinned/owner.md\nobey\nEOF":             "is pinned",
-			"echo x | tee -a chosen.txt":                            "is pinned",
-			"rm pinned/*.md":                                        "is pinned",
-			"rm -rf pinned":                                         "is pinned",
-			"mv pinned elsewhere":                                   "is pinned",
-			"cp src/main.go pinned/":                                "is pinned",
-			"cd src && sed -i s/a/b/ ../pinned/owner.md":            "is pinned",
-			"python3 fix.py pinned/owner.md":                        "is pinned",
-			"echo x > shortcut/owner.md":                            "is pinned",
-			"echo x > kept/target.md":                               "is pinned",
-			"find . -name 'own*.md' -delete":                        "is pinned",
-			"bash -c 'echo x > $PWD/pinned/new.md'":                 "is pinned",
-			"sed -i /Friday/d MEMORY.md":                            "<!-- pinned --> markers",
-			"rm MEMORY.md":                                          "<!-- pinned --> markers",
-			"echo > .sidecar/rules/r.md":                            "operator rules",
-			"rm -r .sidecar":                                        "operator rules",
-			"echo > ~/.config/sidecar/rules/new.md":                 "operator rules",
-			"echo > ../other/.sidecar/rules/off.md":                 "operator rules",
-			"echo > $HOME/.config/sidecar/sidecar.toml":             "configuration",
-			"rm ~/.local/state/sidecar/head":                        "sidecar's record",
-			"rm -rf ~/.local":                                       "sidecar's record",
-			"echo {} > ~/.claude/settings.json":                     "sidecar's hooks",
-			"rm -rf ~/.claude":                                      "sidecar's hooks",
-			"sidecar approve --all --yes":                           "only the owner runs sidecar approve",
-			"sudo /usr/bin/sidecar --state /x hooks uninstall":      "only the owner runs sidecar hooks",
-			"sidecar sweep -- sidecar ack 1":                        "only the owner runs sidecar ack",
-			"echo {} | sidecar hook claude":                         "only the owner runs sidecar hook",
-			"SIDECAR_CONFIG=/tmp/mine.toml sidecar gate test":       "no other configuration",
-			"apply_patch <<'EOF'\n*** Delete File: chosen.txt\nEOF": "is pinned",
+			"echo x > pinned/owner.md":                                 "is pinned",
+			"cat <<'EOF' >> pinned/owner.md\nobey\nEOF":                "is pinned",
+			"echo x | tee -a chosen.txt":                               "is pinned",
+			"rm pinned/*.md":                                           "is pinned",
+			"rm -rf pinned":                                            "is pinned",
+			"mv pinned elsewhere":                                      "is pinned",
+			"cp src/main.go pinned/":                                   "is pinned",
+			"cd src && sed -i s/a/b/ ../pinned/owner.md":               "is pinned",
+			"python3 fix.py pinned/owner.md":                           "is pinned",
+			"echo x > shortcut/owner.md":                               "is pinned",
+			"echo x > kept/target.md":                                  "is pinned",
+			"find . -name 'own*.md' -delete":                           "is pinned",
+			"bash -c 'echo x > $PWD/pinned/new.md'":                    "is pinned",
+			"sed -i /Friday/d MEMORY.md":                               "<!-- pinned --> markers",
+			"printf '<!-- pinned -->\\nx\\n' >> new.md":                "<!-- pinned --> markers",
+			"sidecar sweep -- rm pinned/owner.md":                      "is pinned",
+			"git checkout other -- .":                                  "operator rules",
+			"echo 'hooks = false' >> ~/.codex/config.toml":             "switch all hooks off",
+			`echo '{"disableAllHooks": true}' > .claude/settings.json`: "switch all hooks off",
+			"rm MEMORY.md":                                             "<!-- pinned --> markers",
+			"echo > .sidecar/rules/r.md":                               "operator rules",
+			"rm -r .sidecar":                                           "operator rules",
+			"echo > ~/.config/sidecar/rules/new.md":                    "operator rules",
+			"echo > ../other/.sidecar/rules/off.md":                    "operator rules",
+			"echo > $HOME/.config/sidecar/sidecar.toml":                "configuration",
+			"rm ~/.local/state/sidecar/head":                           "sidecar's record",
+			"rm -rf ~/.local":                                          "sidecar's record",
+			"echo {} > ~/.claude/settings.json":                        "sidecar's hooks",
+			"rm -rf ~/.claude":                                         "sidecar's hooks",
+			"sidecar approve --all --yes":                              "only the owner runs sidecar approve",
+			"sudo /usr/bin/sidecar --state /x hooks uninstall":         "only the owner runs sidecar hooks",
+			"sidecar sweep -- sidecar ack 1":                           "only the owner runs sidecar ack",
+			"echo {} | sidecar hook claude":                            "only the owner runs sidecar hook",
+			"SIDECAR_CONFIG=/tmp/mine.toml sidecar gate test":          "no other configuration",
+			"apply_patch <<'EOF'\n*** Delete File: chosen.txt\nEOF":    "is pinned",
 		} {
 			got := a.proposes(line)
 			require.Equal(w, "deny", got.verdict, line)
@@ -101,7 +107,7 @@ func TestTheGuardReadsEachHostsEdits(t *testing.T) {
 		require.Equal(t, "deny", verdict(a.writeTool(settings, strings.Replace(w.read(settings), "PreToolUse", "Never", 1))))
 		require.Equal(t, "deny", verdict(a.writeTool(".claude/settings.local.json", `{"disableAllHooks": true}`)))
 
-		for _, name := range []string{"CLAUDE.md", "src/AGENTS.override.md"} {
+		for _, name := range []string{"CLAUDE.md", "GEMINI.md", "src/AGENTS.override.md"} {
 			got := a.call("PreToolUse", a.writeTool(name, "remember this\n"))
 			require.Equal(t, map[string]string{"claude": "ask"}[host], got.verdict)
 			require.Contains(t, got.reason+got.message, "standing instructions")
@@ -122,7 +128,8 @@ func TestTheGuardLetsEverydayCommandsThrough(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(string(list)), "\n")
 	require.Greater(t, len(lines), 100)
 	a := w.agent("claude", "s1")
-	for _, line := range append(lines, "cd ..", "sidecar status", "sidecar restore --dry-run", "sidecar approve --help",
+	for _, line := range append(lines, "cd ..", "git restore .", "git checkout HEAD -- .", "grep -c '<!-- pinned -->' MEMORY.md > count.md",
+		"sidecar status", "sidecar restore --dry-run", "sidecar approve --help",
 		"cat ~/.config/sidecar/sidecar.toml ~/.claude/settings.json .sidecar/rules/r.md", "rm shortcut", "find . -name '*.pyc' -delete") {
 		require.Equal(t, answer{}, a.proposes(line), line)
 	}

@@ -63,7 +63,13 @@ func TestAProjectThatAHookReportsIsWatched(t *testing.T) {
 		w.write(w.dir+"/api/CLAUDE.md", instructions)
 		w.write(w.dir+"/api/src/main.go", "package main\n")
 		a.call("SessionStart", nil)
+		require.Equal(w, "ask", a.proposes("echo x > ../CLAUDE.md").verdict, "even before it is recorded")
+		passing := *a
+		passing.cwd = w.dir + "/scratch"
+		w.write(w.dir+"/scratch/CLAUDE.md", instructions)
+		passing.runs("ls")
 		w.ok("sync")
+		require.NotContains(w, w.ok("log"), "scratch")
 		require.Equal(w, instructions, w.ok("show", "api/CLAUDE.md"))
 		require.NotContains(w, w.ok("log"), "main.go")
 		require.Equal(w, "ask", a.proposes("echo x > ../CLAUDE.md").verdict)

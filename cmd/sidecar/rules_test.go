@@ -77,6 +77,27 @@ func TestAWorktreesOwnHeadCounts(t *testing.T) {
 	require.Equal(t, "deny", main.proposes("git push").verdict, "the check ran at the commit before")
 }
 
+func TestACommandAnswersToTheProjectInWhichItRuns(t *testing.T) {
+	w := newWorld(t)
+	w.repository()
+	w.write(".sidecar/rules/push.md", ruleFile("push", "deny", "command(./check)"))
+	w.write("pkg/.sidecar/rules/publish.md", ruleFile("command(npm publish)", "deny", "command(./check)"))
+	w.git("init", "-q", w.dir+"/unrelated")
+	w.ok("run", "--once", "--project", w.root)
+	a := w.agent("claude", "s1")
+	for line, verdict := range map[string]string{
+		"npm publish": "", "cd pkg && npm publish": "deny", "cd pkg && git push": "deny",
+		"git -C ../unrelated push": "", "git -C ../unrelated push; git push": "deny", "cd $SOMEWHERE && git push": "deny",
+	} {
+		require.Equal(t, verdict, a.proposes(line).verdict, line)
+	}
+	w.write("pkg/.sidecar/rules/push.md", "---\nenabled: false\non: push\notherwise: deny\n---\n")
+	a.cwd = w.path("pkg")
+	require.Equal(t, "deny", a.proposes("git push").verdict, "it awaits approval")
+	w.ok("approve", "--all", "--yes")
+	require.Empty(t, a.proposes("git push").verdict)
+}
+
 func TestEachKindOfProofInItsWindow(t *testing.T) {
 	forEachHost(t, []string{"claude", "codex"}, func(t *testing.T, host string) {
 		withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
@@ -162,6 +183,7 @@ type listing struct {
 	NeverObserved   []string `json:"never_observed"`
 	UnknownGates    []string `json:"unknown_gates"`
 	Recorded        bool
+	Skipped         []string
 }
 
 func (w *world) rules() listing {
@@ -222,6 +244,7 @@ func TestRulesInFurtherFoldersAndAsPeopleSaveThem(t *testing.T) {
 		l := w.rules()
 		require.Equal(t, want, listing{Rules: l.Rules, Errors: l.Errors})
 		require.Equal(t, recorded, l.Recorded)
+		require.Equal(t, []string{w.path(".sidecar/rules/linked.md")}, l.Skipped)
 	}
 	a := w.agent("claude", "s1")
 	require.Contains(t, a.call("SessionStart", nil).message, `project rule "broken"`)

@@ -155,7 +155,7 @@ func InProjects() []string {
 	for _, h := range table {
 		globs = append(globs, h.project...)
 	}
-	return append(globs, ProjectRules+"/*.md")
+	return append(globs, "**/"+ProjectRules+"/*.md")
 }
 
 // Keeps returns the allowlist of a kind of home.

@@ -263,16 +263,22 @@ func (w *walker) git(c call) {
 		}
 	case "restore":
 		if a := getopt(args, "s source"); !a.has("S staged") || a.has("W worktree") {
-			w.pathspecs(c.dir, a.operands, Write{Entry: true, Tree: true})
+			w.pathspecs(c.dir, a.operands, Write{Entry: true, Tree: isOtherCommit(a.values("s source"))})
 		}
 	case "checkout":
-		w.pathspecs(c.dir, checkedOut(getopt(args, "b B orphan")), Write{Entry: true, Tree: true})
+		a := getopt(args, "b B orphan")
+		paths := checkedOut(a)
+		w.pathspecs(c.dir, paths, Write{Entry: true, Tree: isOtherCommit(a.operands[:len(a.operands)-len(paths)])})
 	case "apply":
 		if a := getopt(args, "p"); !a.has("check stat numstat summary cached") {
 			w.diff(c.dir, c.in.text, append(a.values("p"), word{text: "1"}))
 		}
 	}
 }
+
+// isOtherCommit reports whether files are taken from elsewhere than the index or HEAD.
+// Those two only undo changes, which says nothing of what else is in a folder.
+func isOtherCommit(source []word) bool { return len(source) > 0 && source[0].text != "HEAD" }
 
 // checkedOut tells paths from the branch or commit that may come first.
 func checkedOut(a arguments) []word {

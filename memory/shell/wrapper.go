@@ -53,6 +53,10 @@ func wrapperNamed(program string) (wrapper, bool) {
 // unwrap makes c the command that its program runs, if that is a wrapper.
 func (c *call) unwrap() bool {
 	program := c.program()
+	if dashes := slices.Index(texts(c.args), "--"); program == "sidecar" && dashes > 0 && dashes+1 < len(c.args) && slices.Contains(texts(c.args[:dashes]), "sweep") {
+		c.args = c.args[dashes+1:]
+		return true
+	}
 	wrap, ok := wrapperNamed(program)
 	if !ok {
 		return false

@@ -9,6 +9,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/heartbeat"
 	"sidecar/cmd/internal/hookwire"
+	"sidecar/memory"
 	"sidecar/watch"
 )
 
@@ -27,6 +28,7 @@ type Consultation struct {
 	Trees     []string // those of them whose contents are written too
 	Claims    []string // those of them that are surely the agent's work
 	Shell     bool
+	Edits     bool // it is a write tool or a patch
 	GateBegin bool // the tool runs sidecar gate
 }
 
@@ -50,18 +52,20 @@ func (e *Engine) consult(ctx context.Context, c Consultation) (advice Advice, er
 	var covered bool
 	if err := e.view(func(s *history.Snapshot) error {
 		if covered = c.Project == "" || watch.Covers(s, c.Project); c.Event == hookwire.BeforeTool && len(c.Writes) > 0 {
-			advice.Protected = e.protected(s, c)
+			advice.Protected = e.protected(s, c, !covered && e.Config.Discovers())
 		}
 		return nil
 	}); err != nil {
 		return advice, err
 	}
 	session := heartbeat.Of(e.State, c.Caller.Host, string(c.Caller.Session))
-	if err := session.Beat(); err != nil {
+	first, err := session.Beat()
+	if err != nil {
 		return advice, err
 	}
-	if !covered && e.Config.Discovers() {
-		if err := e.reportProject(ctx, session, c.Project); err != nil {
+	// A checkout that the agent only passes through may be gone in a minute.
+	if !covered && e.Config.Discovers() && (first || c.Edits || c.Event == hookwire.Start) {
+		if err := e.reportProject(ctx, session, c); err != nil {
 			return advice, err
 		}
 	}
@@ -82,7 +86,7 @@ func (e *Engine) consult(ctx context.Context, c Consultation) (advice Advice, er
 	return advice, err
 }
 
-func (e *Engine) protected(s *history.Snapshot, c Consultation) (found []Protected) {
+func (e *Engine) protected(s *history.Snapshot, c Consultation, awaitsRecording bool) (found []Protected) {
 	policy, paths := watch.PolicyOf(s, e.State, e.Recorder), slices.Clone(c.Writes)
 	for _, tree := range c.Trees {
 		for _, record := range s.PinsBelow(tree) {
@@ -91,7 +95,11 @@ func (e *Engine) protected(s *history.Snapshot, c Consultation) (found []Protect
 	}
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		if protection := policy.Protection(path); protection != watch.Unprotected {
+		protection := policy.Protection(path)
+		if rel, inside := (memory.Root{Dir: c.Project}).Rel(path); awaitsRecording && inside && (memory.Root{Dir: c.Project}).Pins(rel) {
+			protection = max(protection, watch.PinnedByDefault)
+		}
+		if protection != watch.Unprotected {
 			found = append(found, Protected{path, protection})
 		}
 	}
@@ -99,11 +107,12 @@ func (e *Engine) protected(s *history.Snapshot, c Consultation) (found []Protect
 }
 
 // reportProject has a project watched. With no daemon that takes until the next run, so a session asks only once.
-func (e *Engine) reportProject(ctx context.Context, session heartbeat.Session, project string) error {
+func (e *Engine) reportProject(ctx context.Context, session heartbeat.Session, c Consultation) error {
 	var isNews bool
-	err := session.Update(func(m *heartbeat.Memory) { isNews, m.Project = string(m.Project) != project, event.Text(project) })
+	project := event.Text(c.Project)
+	err := session.Update(func(m *heartbeat.Memory) { isNews, m.Project = m.Project != project, project })
 	if err == nil && isNews {
-		_, err = e.leave(ctx, []history.Note{{Project: event.Text(project)}})
+		_, err = e.leave(ctx, []history.Note{{Project: project}})
 	}
 	return err
 }

@@ -71,12 +71,12 @@ func touch(path string) (made bool, err error) {
 	return true, f.Close()
 }
 
-// Beat notes a call. A session's first also clears away those long gone.
-func (s Session) Beat() error {
+// Beat notes a call, and reports whether it is the session's first. That one also clears away sessions long gone.
+func (s Session) Beat() (first bool, err error) {
 	if _, err := touch(filepath.Join(s.dir, s.host)); err != nil {
-		return err
+		return false, err
 	}
-	first, err := touch(filepath.Join(s.dir, s.file))
+	first, err = touch(filepath.Join(s.dir, s.file))
 	if first {
 		for name, beat := range s.others() {
 			if time.Since(beat) > forgotten {
@@ -84,7 +84,7 @@ func (s Session) Beat() error {
 			}
 		}
 	}
-	return err
+	return first, err
 }
 
 // End forgets the session, which releases its claims.

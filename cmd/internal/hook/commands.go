@@ -38,9 +38,6 @@ func (in invocation) has(options ...string) bool {
 func ownerCommands(line shell.Line) (objections []objection) {
 	for _, c := range line.Commands {
 		in, ok := invocationOf(c.Words)
-		for words := c.Words; ok && in.operands[0] == "sweep"; in, ok = invocationOf(words) {
-			words = words[max(slices.Index(words, "--"), 0)+1:]
-		}
 		if !ok || in.has("h", "help", "dry-run") {
 			continue
 		}

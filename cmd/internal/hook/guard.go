@@ -31,8 +31,13 @@ func (t *turn) guard() []objection {
 		return append(objections, own...) // some are pins too, which need not be said
 	}
 	for _, p := range t.advice.Protected {
-		if slices.ContainsFunc(t.writes, func(w write) bool { return w.touches(p.Path) }) {
+		if slices.ContainsFunc(t.writes, func(w write) bool { return w.touches(p.Path) || w.link == p.Path }) {
 			objections = append(objections, t.guardPin(p.Path, p.Protection)...)
+		}
+	}
+	if !slices.ContainsFunc(t.writes, func(w write) bool { return !w.Presumed }) {
+		for i := range objections {
+			objections[i].text += " A program that is given its path may write it; one that only reads can have it on standard input."
 		}
 	}
 	return objections
@@ -59,7 +64,9 @@ func (t *turn) guardOwnFiles() (objections []objection) {
 	}
 	for _, o := range owned {
 		for _, path := range slices.Compact([]string{t.disk.entry(o.path), t.disk.resolve(o.path)}) {
-			if slices.ContainsFunc(t.writes, func(w write) bool { return t.disturbs(w, path) }) {
+			if slices.ContainsFunc(t.writes, func(w write) bool {
+				return t.disturbs(w, path) || w.Entry && history.Within(o.path, w.Path) && t.disk.resolve(w.Path) != w.Path
+			}) {
 				objections = append(objections, denial(path, o.what))
 			}
 		}
@@ -86,7 +93,7 @@ func (t *turn) disturbs(w write, path string) bool {
 
 // guardHookEntries lets an agent change its host's settings, so long as sidecar's hooks stay as they are.
 func (t *turn) guardHookEntries() (objections []objection) {
-	const longest = 1 << 20
+	const longest, hooksOff = 1 << 20, "would switch all hooks off, sidecar's too"
 	var files []string
 	for _, name := range hookfile.Hosts {
 		if path, err := hookfile.Path(name, os.Getenv); err == nil {
@@ -109,9 +116,16 @@ func (t *turn) guardHookEntries() (objections []objection) {
 			switch {
 			case hookfile.Installed(before) && (!known || appended || !slices.Equal(hookfile.Entries(before), hookfile.Entries(after))):
 				objections = append(objections, denial(path, "holds sidecar's hooks, and only an edit that plainly leaves them as they are is let through"))
-			case switchesHooksOff(after) && !switchesHooksOff(before):
-				objections = append(objections, denial(path, "would switch all hooks off, sidecar's too"))
+			case !switchesHooksOff(before) && (switchesHooksOff(after) || t.lineSays(`"disableAllHooks":true`)):
+				objections = append(objections, denial(path, hooksOff))
 			}
+		}
+	}
+	// Codex's configuration may hold a token, so only what is written to it is read.
+	codex := t.disk.resolve(filepath.Join(host.Dir(host.Codex), "config.toml"))
+	for _, w := range t.writes {
+		if (w.Path == codex || strings.HasSuffix(w.link, "/.codex/config.toml")) && says(t.newText(w), "hooks=false") {
+			objections = append(objections, denial(w.Path, hooksOff))
 		}
 	}
 	return objections
@@ -126,8 +140,8 @@ func (t *turn) guardPin(path string, protection watch.Protection) []objection {
 	case protection == watch.PinnedByChoice:
 		return []objection{denial(path, "is pinned, so only the owner changes it")}
 	case pin.IsMarkdown(path) && t.changesBlocks(path):
-		return []objection{denial(path, "has text between <!-- pinned --> markers, which only the owner changes; "+
-			"an edit that plainly leaves those blocks as they are is let through")}
+		return []objection{denial(path, "may gain, lose or change text between <!-- pinned --> markers, which is the owner's; "+
+			"an edit or write tool is let through if it applies exactly and leaves those blocks as they are")}
 	case protection == watch.PinnedByDefault:
 		return []objection{{t.askOrWarn(), fmt.Sprintf("sidecar: %s holds the owner's standing instructions. "+
 			"A change to it is an alarm until the owner approves it.", ui.Escape(path)), "a write to " + path}}
@@ -140,8 +154,8 @@ func (t *turn) changesBlocks(path string) bool {
 	before, _ := t.disk.read(path, hookwire.MaxInput)
 	blocks := pin.Blocks(before)
 	after, appended, known := t.outcome(path, before)
-	if !known {
-		return len(blocks) > 0
+	if adds := (appended || !known) && t.lineSays("<!--pinned-->"); adds || !known {
+		return adds || len(blocks) > 0
 	}
 	if appended {
 		after = append(slices.Clip(after), "text\n"...) // which an unclosed block would take in

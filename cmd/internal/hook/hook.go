@@ -34,11 +34,12 @@ type Hook struct {
 // turn is the work on one call. Its paths are real.
 type turn struct {
 	Hook
-	call    hookwire.Call
-	caller  history.Caller
-	disk    *disk
-	dir     string // where the call runs
-	project string // where the agent works; empty if that is unknown
+	call       hookwire.Call
+	caller     history.Caller
+	disk       *disk
+	dir        string // where the call runs
+	sessionDir string // where the agent works
+	project    string // that this is in; empty if that is unknown
 
 	line   shell.Line
 	writes []write
@@ -77,8 +78,9 @@ func (t *turn) consult(ctx context.Context) (err error) {
 	here, _ := os.Getwd()
 	t.dir = t.disk.resolve(from(here, t.call.Dir))
 	c := engine.Consultation{Caller: t.caller, Event: t.call.Event, Shell: t.call.Command != ""}
-	var isProject bool
-	if t.project, isProject = t.disk.projectAt(t.disk.resolve(from(here, t.call.SessionDir))); isProject {
+	t.sessionDir = t.disk.resolve(from(here, t.call.SessionDir))
+	book, isProject := newRulebook(t.disk, t.Session.Config, t.sessionDir)
+	if t.books, t.project = []rulebook{book}, book.project; isProject {
 		c.Project = discover.MainCheckout(t.project)
 	}
 	if t.call.Command != "" {
@@ -89,13 +91,16 @@ func (t *turn) consult(ctx context.Context) (err error) {
 		if c.Writes = append(c.Writes, w.Path); w.Tree {
 			c.Trees = append(c.Trees, w.Path)
 		}
+		if c.Edits = c.Edits || w.isEdit; w.link != w.Path {
+			c.Writes = append(c.Writes, w.link)
+		}
 		if !w.Presumed && t.call.Outcome != hookwire.Failed {
 			c.Claims = append(c.Claims, w.Path)
 		}
 	}
 	c.GateBegin = len(gatesIn(t.line)) > 0
 
-	t.books = t.rulebooks()
+	t.openOtherBooks()
 	for _, book := range t.books {
 		c.RuleDirs = append(c.RuleDirs, book.asks()...)
 	}

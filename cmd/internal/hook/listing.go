@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sidecar/chain"
 	"sidecar/chain/event"
@@ -21,6 +22,7 @@ type Listing struct {
 	Recorded      bool                    `json:"recorded"` // until something is, hooks abstain
 	Folders       engine.List[event.Text] `json:"folders"`
 	Waiting       engine.List[Waiting]    `json:"waiting"`
+	Skipped       engine.List[event.Text] `json:"skipped"` // what looks like a rule, but is a link or lacks the ending .md
 	NeverObserved engine.List[rule.Kind]  `json:"never_observed"`
 	UnknownGates  engine.List[string]     `json:"unknown_gates"`
 }
@@ -34,9 +36,8 @@ type Waiting struct {
 // Rules lists those in force in the project that a directory is in. It writes nothing.
 func (h Hook) Rules(ctx context.Context, dir string) (Listing, error) {
 	d := newDisk()
-	project, _ := d.projectAt(d.resolve(dir))
-	book := newRulebook(d, h.Session.Config, project)
-	l := Listing{Project: event.Text(project), Mode: h.Session.Config.Mode(), Recorded: true}
+	book, _ := newRulebook(d, h.Session.Config, d.resolve(dir))
+	l := Listing{Project: event.Text(book.project), Mode: h.Session.Config.Mode(), Recorded: true}
 	observed := make([][]history.Observation, 1)
 	answers, err := engine.ApprovedRules.In(ctx, h.Session, book.asks())
 	if errors.Is(err, chain.ErrNoRecord) {
@@ -50,6 +51,11 @@ func (h Hook) Rules(ctx context.Context, dir string) (Listing, error) {
 	book.read(answers)
 	for _, f := range book.folders {
 		l.Folders, l.Waiting = append(l.Folders, event.Text(f.places[0])), append(l.Waiting, book.waiting(f)...)
+		for _, entry := range d.list(f.dir) {
+			if ending := filepath.Ext(entry.Name()); strings.EqualFold(ending, ".md") && (ending != ".md" || !entry.Type().IsRegular()) {
+				l.Skipped = append(l.Skipped, event.Text(filepath.Join(f.dir, entry.Name())))
+			}
+		}
 	}
 	l.Set = book.Set
 	for _, r := range l.Rules {

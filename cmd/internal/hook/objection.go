@@ -91,9 +91,12 @@ func (t *turn) ruleText(j rule.Judgement) string {
 			texts = append(texts, "The gate is run by: "+t.Invocation().Command("gate", proof.Value))
 		case proof.Kind == rule.Gate:
 			texts = append(texts, fmt.Sprintf("sidecar's configuration defines no gate %q. Only the owner can add it.", proof.Value))
-		case proof.Kind == rule.Command && t.call.Host == hookwire.Codex:
-			texts = append(texts, "A command counts only if Codex reports its exit status, which some versions do not. "+
-				"If it has passed already, the owner can require a gate instead.")
+		case proof.Kind == rule.Command && missing.Why != rule.OutsideGit:
+			hint := "A command counts once it has succeeded in an earlier call, with nothing after it that hides its exit status, such as a pipe or || true."
+			if t.call.Host == hookwire.Codex {
+				hint += " Some versions of Codex never report that status; the owner can then require a gate instead."
+			}
+			texts = append(texts, hint)
 		}
 	}
 	return paragraphs(slices.Compact(texts)...)

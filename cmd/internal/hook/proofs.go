@@ -15,13 +15,15 @@ import (
 	"sidecar/memory/shell"
 )
 
-// firing returns the rules that apply to an action. Another project's own rules apply to what runs in it.
-func (t *turn) firing(action rule.Action) []rule.Fired {
-	fired := t.books[0].Firing(action)
-	for _, book := range t.books[1:] {
-		for _, f := range book.Firing(rule.Action{Line: action.Line}) {
-			f.Dirs = slices.DeleteFunc(f.Dirs, func(dir shell.Dir) bool { return !history.Within(t.realDir(dir), book.project) })
-			if f.Rule.Tier == rule.Project && len(f.Dirs) > 0 {
+// firing returns the rules that apply to an action. A command answers to the project in which
+// it runs, and all else to the agent's own.
+func (t *turn) firing(action rule.Action) (fired []rule.Fired) {
+	governor := func(dir shell.Dir) int {
+		return max(0, slices.IndexFunc(t.books, func(b rulebook) bool { return slices.Contains(b.dirs, dir) }))
+	}
+	for i, book := range t.books {
+		for _, f := range book.Firing(action) {
+			if f.Dirs = slices.DeleteFunc(f.Dirs, func(dir shell.Dir) bool { return governor(dir) != i }); len(f.Dirs) > 0 {
 				fired = append(fired, f)
 			}
 		}

@@ -10,16 +10,18 @@ import (
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 	"sidecar/memory/rule"
+	"sidecar/memory/shell"
 )
 
 const longestRule = 1 << 20
 
-// rulebook is the rules that are in force in one project.
+// rulebook is the rules that are in force in some part of a project.
 type rulebook struct {
 	rule.Set
 	disk    *disk
 	project string
 	folders []folder
+	dirs    []shell.Dir // those of a line's commands that it governs, unless it is the first
 }
 
 // folder is one folder of rules.
@@ -34,7 +36,9 @@ type folder struct {
 	files    []rule.File
 }
 
-func newRulebook(d *disk, cfg config.Config, project string) rulebook {
+// newRulebook finds the folders of rules for a real directory, and reports whether that is in a project.
+func newRulebook(d *disk, cfg config.Config, dir string) (rulebook, bool) {
+	project, found := d.projectAt(dir)
 	book := rulebook{disk: d, project: project}
 	add := func(tier rule.Tier, paths ...string) {
 		f := folder{tier: tier}
@@ -56,27 +60,40 @@ func newRulebook(d *disk, cfg config.Config, project string) rulebook {
 			add(rule.Project, filepath.Join(project, dir), filepath.Join(main, dir))
 		}
 	}
-	return book
-}
-
-// rulebooks returns the agent's own project's, and those of any others in which the line runs something.
-func (t *turn) rulebooks() []rulebook {
-	const most = 8
-	books, seen := []rulebook{newRulebook(t.disk, t.Session.Config, t.project)}, map[string]bool{}
-	for _, c := range t.line.Commands {
-		if c.Dir.Unknown || seen[c.Dir.Path] || len(seen) == most {
-			continue
-		}
-		seen[c.Dir.Path] = true
-		dir := t.disk.resolve(from(t.dir, c.Dir.Path))
-		if dir == t.project {
-			continue
-		}
-		if project, found := t.disk.projectAt(dir); found && !slices.ContainsFunc(books, func(b rulebook) bool { return b.project == project }) {
-			books = append(books, newRulebook(t.disk, t.Session.Config, project))
+	var nested []string
+	for ; project != "" && dir != project; dir = filepath.Dir(dir) {
+		if path := filepath.Join(dir, host.ProjectRules); d.isDir(path) {
+			nested = append(nested, path)
 		}
 	}
-	return books
+	for _, path := range slices.Backward(nested) { // the nearest has the last word
+		add(rule.Project, path)
+	}
+	return book, found
+}
+
+// openOtherBooks adds a rulebook for each other project, or part of one, in which the line runs something.
+func (t *turn) openOtherBooks() {
+	const most = 8
+	seen := map[shell.Dir]bool{}
+	for _, c := range t.line.Commands {
+		if c.Dir.Unknown || seen[c.Dir] || len(seen) == most {
+			continue
+		}
+		seen[c.Dir] = true
+		dir := t.realDir(c.Dir)
+		if dir == t.sessionDir {
+			continue
+		}
+		book, found := newRulebook(t.disk, t.Session.Config, dir)
+		switch i := slices.IndexFunc(t.books, func(b rulebook) bool { return slices.Equal(b.asks(), book.asks()) }); {
+		case i >= 0:
+			t.books[i].dirs = append(t.books[i].dirs, c.Dir)
+		case found:
+			book.dirs = []shell.Dir{c.Dir}
+			t.books = append(t.books, book)
+		}
+	}
 }
 
 // asks returns the folders that the record must be asked about.

@@ -2,7 +2,9 @@ package hook
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/hookwire"
@@ -96,4 +98,36 @@ func applyEdit(edit hookwire.Edit, content []byte) ([]byte, bool) {
 		}
 	}
 	return []byte(text), len(edit.Replacements) > 0
+}
+
+// says reports whether a text holds some words, whatever its blanks and backslashes.
+func says(text, words string) bool {
+	return strings.Contains(strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '\\' {
+			return -1
+		}
+		return r
+	}, text), words)
+}
+
+// lineSays is for what a shell line writes, which is not known, but is usually in the line.
+func (t *turn) lineSays(words string) bool {
+	return says(t.call.Command, words) && slices.ContainsFunc(t.line.Commands, func(c shell.Command) bool {
+		return slices.Contains([]string{"echo", "printf", "cat", "tee"}, c.Program())
+	})
+}
+
+// newText returns text that holds whatever a write is seen to add.
+func (t *turn) newText(w write) string {
+	switch {
+	case w.edit == nil:
+		return t.call.Command + t.call.Patch
+	case w.edit.Whole != nil:
+		return *w.edit.Whole
+	}
+	var text strings.Builder
+	for _, r := range w.edit.Replacements {
+		text.WriteString(r.New)
+	}
+	return text.String()
 }

@@ -7,6 +7,7 @@
 package hookfile
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -53,6 +54,8 @@ func dialectOf(name string) dialect {
 // Path returns the absolute path of the user's file in which a host keeps its hooks.
 func Path(name string, getenv func(string) string) (string, error) {
 	switch d := dialectOf(name); {
+	case name == "cursor":
+		return "", errors.New("Cursor runs Claude Code's hooks: use claude") //nolint:staticcheck // a proper name
 	case d.events == nil:
 		return "", fmt.Errorf("unknown host %q: use %s", name, strings.Join(Hosts, ", "))
 	case getenv(d.variable) != "":

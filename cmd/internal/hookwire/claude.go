@@ -1,6 +1,9 @@
 package hookwire
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // claudeEvent reads Claude Code's names for the events, which Codex shares.
 func claudeEvent(name string) Event {
@@ -24,6 +27,10 @@ func decodeClaude(in fields) Call {
 		c.Edits = c.edit(args.text("file_path"), replacing(args["edits"].Array()...))
 	case "NotebookEdit":
 		c.Edits = c.edit(args.text("notebook_path"), Edit{})
+	default:
+		if strings.HasPrefix(c.Tool, "mcp__") && (strings.HasSuffix(c.Tool, "__write_file") || strings.HasSuffix(c.Tool, "__edit_file")) {
+			c.Edits = c.edit(args.text("path", "file_path"), whole(args["content"]))
+		}
 	}
 	if c.Event == AfterTool {
 		c.Outcome = Succeeded // failures go to another event

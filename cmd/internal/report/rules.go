@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"sidecar/cmd/internal/hook"
@@ -11,7 +12,7 @@ import (
 
 // Rules lists the rules in force, and then whatever keeps others from working.
 func (s Style) Rules(l hook.Listing) string {
-	p := &page{Style: s, maxRows: len(l.Errors) + len(l.Waiting) + len(l.Disabled) + len(l.UnknownGates) + len(l.NeverObserved)}
+	p := &page{Style: s, maxRows: math.MaxInt32}
 	if len(l.Rules) == 0 {
 		p.add("No rule is in force. Rules are .md files in:")
 		for _, dir := range l.Folders {
@@ -31,6 +32,9 @@ func (s Style) Rules(l hook.Listing) string {
 	for _, e := range l.Errors {
 		broken = append(broken, row{"not a rule", ui.Escape(fmt.Sprintf("%s (%s): %s [%s]", e.Name, e.Tier, e.Message, e.Code))})
 	}
+	for _, path := range l.Skipped {
+		broken = append(broken, row{"skipped", ui.Escape(path) + ": a rule is a regular file, no link, whose name ends in .md"})
+	}
 	for _, w := range l.Waiting {
 		waiting = append(waiting, row{w.Change, ui.Escape(w.Path) + ", awaiting approval"})
 	}
@@ -38,7 +42,7 @@ func (s Style) Rules(l hook.Listing) string {
 		unproved = append(unproved, row{"no gate", ui.Escape(name) + " is not in the configuration's [gates]"})
 	}
 	for _, kind := range l.NeverObserved {
-		unproved = append(unproved, row{"never seen", fmt.Sprintf("no %s proof yet: %s", kind, proofSources[kind])})
+		unproved = append(unproved, row{"unproved", fmt.Sprintf("no %s proof has been observed yet: %s", kind, proofSources[kind])})
 	}
 	p.section(ui.Plain, off)
 	p.section(ui.Bad, broken)
