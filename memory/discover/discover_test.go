@@ -38,6 +38,8 @@ func TestWhichProjectAFolderIsIn(t *testing.T) {
 			assert.Equal(t, filepath.Join(home, want), project)
 		}
 	}
+	assert.Equal(t, home+"/loose", MainCheckout(home+"/loose"))
+	assert.Equal(t, home, Repository(home+"/loose"))
 }
 
 func TestAProjectIsGoneOnlyIfNoFolderHasItsSlug(t *testing.T) {

@@ -42,15 +42,19 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// MainCheckout returns the top of the repository that a directory is in, which
-// its linked work trees share, or else the directory.
-func MainCheckout(dir string) string {
-	switch c, ok := checkoutAt(dir); {
-	case !ok:
-		return dir
-	case c.own != c.common && filepath.Base(c.common) == ".git":
+// MainCheckout returns the checkout of which a project is a linked work tree, or else the project.
+func MainCheckout(project string) string {
+	if c, ok := checkoutAt(project); ok && c.top == project && c.own != c.common && filepath.Base(c.common) == ".git" {
 		return filepath.Dir(c.common)
-	default:
-		return c.top
 	}
+	return project
+}
+
+// Repository returns the main checkout of the repository that a directory is in, or else the directory.
+// Unlike a project, that may be the user's home.
+func Repository(dir string) string {
+	if c, ok := checkoutAt(dir); ok {
+		return MainCheckout(c.top)
+	}
+	return dir
 }

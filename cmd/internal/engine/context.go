@@ -104,7 +104,7 @@ func (request ContextRequest) wants(found watch.Unloaded) bool {
 	case request.Project == "" || found.Global:
 		return true
 	case found.Slug != "":
-		slug := host.Slug(discover.MainCheckout(request.Project))
+		slug := host.Slug(discover.Repository(request.Project))
 		return found.Slug == slug || len(slug) > host.LongestSlug && strings.HasPrefix(found.Slug, slug[:host.LongestSlug])
 	}
 	dir := filepath.Dir(found.Path)
