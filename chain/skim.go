@@ -2,7 +2,6 @@ package chain
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"io"
 	"runtime"
 	"sync"
@@ -42,7 +41,7 @@ func (s *stretch) skim(dir string, until int64) {
 	close(k.turn)
 	var workers sync.WaitGroup
 	for range min(int64(runtime.GOMAXPROCS(0)), maxSkimmers, 1+left/MaxBatch) {
-		workers.Go(func() { k.work(make([]byte, 1+min(left, MaxBatch))) })
+		workers.Go(func() { k.work(make([]byte, min(left, MaxBatch))) })
 	}
 	workers.Wait()
 }
@@ -60,13 +59,14 @@ type skimmer struct {
 
 type chunk struct {
 	start      Position
-	text       []byte // a spare byte, and then lines
+	text       []byte // whole lines
 	turn, done chan struct{}
 }
 
 func (k *skimmer) work(buffer []byte) {
+	h := newHasher()
 	for c, ok := k.take(buffer); ok; c, ok = k.take(buffer) {
-		part, first := c.hash()
+		part, first := c.hash(h)
 		<-c.turn
 		if sound := first != nil && k.whole.end == c.start && hasPrev(first, k.whole.leaf); sound {
 			k.whole.span.join(part.span)
@@ -93,14 +93,14 @@ func (k *skimmer) take(buffer []byte) (chunk, bool) {
 	}
 	stream := &logReader{segments: k.segments, offset: k.next.Offset}
 	defer stream.close()
-	n, _ := io.ReadFull(stream, buffer[1:]) // the caller meets a lasting error again
-	text := buffer[1:][:n]
+	n, _ := io.ReadFull(stream, buffer) // the caller meets a lasting error again
+	text := buffer[:n]
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
 	lines := int64(bytes.Count(text, []byte{'\n'}))
 	for ; lines > wanted; lines-- {
 		text = text[:bytes.LastIndexByte(text[:len(text)-1], '\n')+1]
 	}
-	c := chunk{start: k.next, text: buffer[:1+len(text)], turn: k.turn, done: make(chan struct{})}
+	c := chunk{start: k.next, text: text, turn: k.turn, done: make(chan struct{})}
 	if lines == 0 {
 		return c, false
 	}
@@ -110,20 +110,20 @@ func (k *skimmer) take(buffer []byte) (chunk, bool) {
 
 // hash returns the chunk as a stretch, and its first line, whose prev is still
 // to be checked. The line is nil if the chunk is not sound.
-func (c chunk) hash() (part stretch, first []byte) {
-	part.end = c.start
-	for rest := c.text; len(rest) > 1; {
-		end := 1 + bytes.IndexByte(rest[1:], '\n')
-		line := Line{part.end, rest[1:end]}
+func (c chunk) hash(h *hasher) (part stretch, first []byte) {
+	part.end, h.leaves = c.start, h.leaves[:0]
+	for rest := c.text; len(rest) > 0; {
+		end := bytes.IndexByte(rest, '\n')
+		line := Line{part.end, rest[:end]}
 		if !hasSeq(line.Bytes, line.Seq) || first != nil && !hasPrev(line.Bytes, part.leaf) {
 			return part, nil
 		}
 		if first == nil {
 			first = line.Bytes
 		}
-		rest[0] = 0 // a leaf's prefix in place of the LF before it, so that one call hashes both
-		part.add(line, sha256.Sum256(rest[:end]))
-		rest = rest[end:]
+		part.end, part.leaf = line.End(), h.leaf(line.Bytes)
+		h.leaves, rest = append(h.leaves, part.leaf), rest[end+1:]
 	}
+	part.span = h.span(c.start.Seq, h.leaves)
 	return part, first
 }
