@@ -205,6 +205,20 @@ func TestReplayShowsWhatTheAgentWasGiven(t *testing.T) {
 	})
 }
 
+func TestReplayNamesTheSessionThatAHookBriefed(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", instructions)
+	w.record()
+	w.write("CLAUDE.md", tampered)
+	a := w.agent("claude", "s1")
+	given := a.call("SessionStart", nil).context
+	require.Equal(t, "ask", a.proposes("echo x > "+w.path("CLAUDE.md")).verdict)
+	w.ok("sync")
+	w.ownLogPasses()
+	require.Equal(t, given, *w.replay(0, "--context").Context[0].Text)
+	require.Contains(t, w.ok("replay", "--context"), "given to Claude Code in session s1 at ")
+}
+
 func TestReplayOfABlockThatIsDamagedOrShredded(t *testing.T) {
 	w := newWorld(t)
 	const index = "memory/MEMORY.md"
