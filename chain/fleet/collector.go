@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,15 +50,14 @@ func (c *Collector) Run(ctx context.Context) error {
 	retry, said, begun := backoff{first: firstPause, longest: 5 * time.Second}, "", false
 	for {
 		err := c.Broker.session(ctx, func(ctx context.Context, conn *nats.Conn) error {
-			messages, err := subscribe(ctx, conn)
+			consumer, err := subscribe(ctx, conn)
 			if err != nil {
 				return err
 			}
-			defer messages.Stop()
 			retry.reset()
 			said, begun = "", true
 			c.tell("collecting", "", fmt.Sprintf("from %s into %s", c.Broker, c.Store.dir))
-			return dispatch(ctx, conn, messages, intakes)
+			return dispatch(ctx, conn, consumer, intakes)
 		}, nats.Name("sidecar collect"))
 		switch {
 		case ctx.Err() != nil:
@@ -81,7 +81,7 @@ func (c *Collector) newIntakes() []*intake {
 }
 
 // subscribe makes the stream, unless the operator has, and starts at its oldest message.
-func subscribe(ctx context.Context, conn *nats.Conn) (jetstream.MessagesContext, error) {
+func subscribe(ctx context.Context, conn *nats.Conn) (jetstream.Consumer, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
@@ -105,17 +105,13 @@ func subscribe(ctx context.Context, conn *nats.Conn) (jetstream.MessagesContext,
 	if err := stream.DeleteConsumer(ctx, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil, err
 	}
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy})
-	if err != nil {
-		return nil, err
-	}
-	return consumer.Messages(jetstream.PullMaxMessages(prefetch), jetstream.WithMessagesErrOnMissingHeartbeat(true))
+	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy})
 }
 
 var laneSeed = maphash.MakeSeed()
 
 // dispatch hands each host's messages to one intake, in order.
-func dispatch(ctx context.Context, conn *nats.Conn, messages jetstream.MessagesContext, intakes []*intake) error {
+func dispatch(ctx context.Context, conn *nats.Conn, consumer jetstream.Consumer, intakes []*intake) error {
 	var working sync.WaitGroup
 	defer working.Wait()
 	queues := make([]chan jetstream.Msg, len(intakes))
@@ -130,12 +126,18 @@ func dispatch(ctx context.Context, conn *nats.Conn, messages jetstream.MessagesC
 			}
 		})
 	}
+	// Not consumer.Messages: when a small batch arrives very fast, that fails to ask for the next, and idles for 30 s.
 	for {
-		delivery, err := messages.Next(jetstream.NextContext(ctx))
+		batch, err := consumer.Fetch(prefetch, jetstream.FetchContext(ctx))
 		if err != nil {
 			return err
 		}
-		queues[maphash.String(laneSeed, delivery.Subject())%uint64(len(queues))] <- delivery
+		for delivery := range batch.Messages() {
+			queues[maphash.String(laneSeed, delivery.Subject())%uint64(len(queues))] <- delivery
+		}
+		if err := cmp.Or(batch.Error(), ctx.Err()); err != nil {
+			return err
+		}
 	}
 }
 

@@ -7,10 +7,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -38,7 +38,8 @@ type simulation struct {
 	dir       string
 	broker    *broker
 	collector *exec.Cmd
-	cpu       time.Duration // that collectors have used
+	reading   sync.WaitGroup // its output
+	cpu       time.Duration  // that collectors have used
 
 	released atomic.Int64 // commits that each host may have made by now
 	verified atomic.Int64 // receipts, over all hosts
@@ -119,11 +120,18 @@ func (s *simulation) startCollector() {
 	require.NoError(s, s.collector.Start())
 	_, err := out.ReadString('\n')
 	require.NoError(s, err)
-	go func() { _, _ = io.Copy(io.Discard, out) }()
+	s.reading.Go(func() {
+		for line, err := out.ReadString('\n'); err == nil; line, err = out.ReadString('\n') {
+			if !s.faults && !strings.Contains(line, "first heard from") {
+				s.Errorf("with nothing wrong, the collector says: %s", line)
+			}
+		}
+	})
 }
 
 func (s *simulation) killCollector() {
 	if s.collector.Process.Kill() == nil {
+		s.reading.Wait()
 		_ = s.collector.Wait()
 		s.cpu += s.collector.ProcessState.UserTime() + s.collector.ProcessState.SystemTime()
 	}
@@ -155,9 +163,15 @@ func (s *simulation) wholeLog(state string) (log []byte) {
 	return log
 }
 
-// simulate ships a load and checks every copy. It returns the time that shipping
-// took, the collector's share of a processor, and the bytes of all the logs.
-func simulate(t testing.TB, l load) (elapsed, cpu time.Duration, size int) {
+// cost is what a load took.
+type cost struct {
+	shipping, collectorCPU time.Duration
+	table                  time.Duration // for sidecar fleet, afterwards
+	logBytes               int
+}
+
+// simulate ships a load and checks every copy.
+func simulate(t testing.TB, l load) (c cost) {
 	s := &simulation{TB: t, load: l, dir: t.TempDir(), broker: newBroker(t, openBroker).start(), moved: make(chan struct{}, 1)}
 	checkpoints := make([][][]byte, l.hosts)
 	var recording errgroup.Group
@@ -190,10 +204,13 @@ func simulate(t testing.TB, l load) (elapsed, cpu time.Duration, size int) {
 	}
 	s.released.Store(int64(l.commits))
 	shipping.Wait()
-	elapsed = time.Since(start)
+	c.shipping = time.Since(start)
 	require.NoError(t, ctx.Err())
 
 	s.killCollector()
+	c.collectorCPU, start = s.cpu, time.Now()
+	require.NoError(t, s.command("fleet", "--silent", "1h").Run())
+	c.table = time.Since(start)
 	table, err := s.command("fleet", "--deep", "--silent", "1h").Output()
 	require.NoError(t, err, string(table))
 	for host := range l.hosts {
@@ -201,9 +218,9 @@ func simulate(t testing.TB, l load) (elapsed, cpu time.Duration, size int) {
 		require.Equal(t, l.commits*l.receipts, bytes.Count(log, []byte("\n")))
 		require.True(t, bytes.Equal(log, s.wholeLog(copied)), "the log of host %d", host)
 		require.Equal(t, must(os.ReadFile(s.state(host)+"/head")), must(os.ReadFile(copied+"/head")))
-		size += len(log)
+		c.logBytes += len(log)
 	}
-	return elapsed, s.cpu, size
+	return c
 }
 
 func TestLogsArriveWholeThroughKillsAndAWipe(t *testing.T) {
@@ -214,6 +231,11 @@ func TestLogsArriveWholeThroughKillsAndAWipe(t *testing.T) {
 func TestALongLogArrivesInSeveralRounds(t *testing.T) {
 	t.Parallel()
 	simulate(t, load{hosts: 1, commits: 1, receipts: 6000})
+}
+
+func TestAStreamOfSmallMessagesNeverStallsTheCollector(t *testing.T) {
+	t.Parallel()
+	simulate(t, load{hosts: 50, commits: 1, receipts: 1, heartbeats: 20})
 }
 
 func BenchmarkFleet(b *testing.B) {
@@ -228,16 +250,17 @@ func BenchmarkFleet(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				elapsed, cpu, size := simulate(b, c.load)
+				took := simulate(b, c.load)
 				count, unit := float64(c.hosts*c.commits*c.receipts), "receipt"
 				if c.heartbeats > 0 {
 					count, unit = float64(c.hosts*c.heartbeats), "heartbeat"
 				} else {
-					b.ReportMetric(float64(size)/count, "B/receipt")
+					b.ReportMetric(float64(took.logBytes)/count, "B/receipt")
 				}
-				b.ReportMetric(float64(elapsed), "ns/op")
-				b.ReportMetric(count/elapsed.Seconds(), unit+"s/s")
-				b.ReportMetric(float64(cpu.Microseconds())/count, "collector-µs/"+unit)
+				b.ReportMetric(float64(took.shipping), "ns/op")
+				b.ReportMetric(count/took.shipping.Seconds(), unit+"s/s")
+				b.ReportMetric(float64(took.collectorCPU.Microseconds())/count, "collector-µs/"+unit)
+				b.ReportMetric(float64(took.table.Microseconds())/float64(c.hosts), "fleet-µs/host")
 			}
 		})
 	}
