@@ -43,7 +43,8 @@ type SurveyOptions struct {
 type Survey struct {
 	State      string `json:"state"`
 	Collecting bool   `json:"collecting"`
-	Pins       string `json:"pins"` // the fingerprint that hosts are held to, if any
+	Pins       string `json:"pins"`    // the fingerprint that hosts are held to, if any
+	Divided    bool   `json:"divided"` // hosts' pins differ, and no fingerprint is that of most
 	Hosts      []Host `json:"hosts"`
 }
 
@@ -92,6 +93,7 @@ func (s Store) Survey(options SurveyOptions) (Survey, error) {
 	}
 	if options.Pins == "" {
 		survey.Pins = usualPins(survey.Hosts)
+		survey.Divided = survey.Pins == "" && slices.ContainsFunc(survey.Hosts, func(h Host) bool { return h.Fingerprint != "" })
 	} else if options.Pins != AnyPins {
 		survey.Pins = options.Pins
 	}

@@ -39,8 +39,8 @@ func (e *Engine) addShipping(r *StatusReport, head chain.Head) {
 		s.LastContact = &p.Contact
 	}
 	s.Behind, r.Shipping = head.Size-s.Verified, s
-	// A writer that is not up yet is about to ship, and says how that went.
-	if starting := e.Recorder != nil && !r.Running; starting || s.Behind == 0 && s.Problem == "" {
+	// A writer that is not up yet is about to ship, and says how that went. One that is up is often a moment behind.
+	if starting := e.Recorder != nil && !r.Running; starting || s.Problem == "" && (s.Behind == 0 || r.Running) {
 		return
 	}
 	notice := fmt.Sprintf("shipping to %s is %s behind", s.URL, ui.Count(s.Behind, "receipt"))

@@ -40,6 +40,10 @@ func (s Style) Fleet(survey fleet.Survey, now time.Time) string {
 		}
 	}
 	p.section(ui.Plain, replaced)
+	if survey.Divided {
+		p.section(ui.Warning, []row{{"note", "pins differ, and no fingerprint is that of most hosts, so none is marked as odd"}},
+			step{"to choose:", p.Command("fleet", "--pins", "FINGERPRINT")})
+	}
 	if !survey.Collecting {
 		p.section(ui.Plain, []row{{"note", "no collector is running on this state"}}, step{"to start:", p.Command("collect", "URL")})
 	}
