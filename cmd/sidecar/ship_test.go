@@ -114,6 +114,12 @@ func TestTheDocumentedBrokerConfinesEachHost(t *testing.T) {
 		require.ErrorContains(t, host.LastError(), fmt.Sprintf("Violation for Publish to %q", subject))
 		<-denied
 	}
+	// Nor does the broker's own reply carry a host's message to where it may not go.
+	for _, reply := range []string{"$JS.API.STREAM.DELETE.SIDECAR", "$JS.API.STREAM.PURGE.SIDECAR"} {
+		require.NoError(t, host.PublishRequest("sidecar.log.web-1", reply, []byte("waiting")))
+	}
+	_, err = host.Request("sidecar.log.web-1", []byte("waiting"), patience)
+	require.NoError(t, err)
 	_, err = host.SubscribeSync("sidecar.host.web-2.verified")
 	require.NoError(t, err)
 	require.NoError(t, host.Flush())
