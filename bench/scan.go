@@ -20,9 +20,10 @@ func (b *bench) aide(database, action string) *exec.Cmd {
 	return b.command("aide", "--config", config, action)
 }
 
-// fromClean keeps what earlier work left unwritten from being charged to this.
-func fromClean(command func() *exec.Cmd) work {
+// fromClean starts with a corpus in the page cache, and nothing that earlier work left unwritten.
+func (b *bench) fromClean(files int, command func() *exec.Cmd) work {
 	return running(func() *exec.Cmd {
+		run(b.command("sh", "-c", `tar -cf - -C "$0" . | wc -c`, b.corpus(files)))
 		defer syscall.Sync()
 		return command()
 	})
@@ -30,11 +31,11 @@ func fromClean(command func() *exec.Cmd) work {
 
 func firstRecord(b *bench) {
 	record := func(files int) work {
-		return fromClean(func() *exec.Cmd { return b.at(b.fresh("first"), "run", "--once", b.corpus(files)) })
+		return b.fromClean(files, func() *exec.Cmd { return b.at(b.fresh("first"), "run", "--once", b.corpus(files)) })
 	}
 	t := inTurn(min(b.runs, 3), record(b.files), record(b.files/10),
-		fromClean(func() *exec.Cmd { return b.git(b.fresh("first.git"), b.corpus(b.files), commitAll) }),
-		fromClean(func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init") }))
+		b.fromClean(b.files, func() *exec.Cmd { return b.git(b.fresh("first.git"), b.corpus(b.files), commitAll) }),
+		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init") }))
 	compare("First record of "+count(b.files, "files"), t[0], "`git add -A` and commit", t[2], 0.2)
 	compare("", t[0], "`aide --init`", t[3], 0.8)
 	scales(t[0], t[1])

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -26,6 +27,13 @@ type Entry struct {
 	Payload []byte    // compact JSON
 	Causes  []string  // ids besides that of the previous receipt
 	At      time.Time // zero means now
+}
+
+// Check returns the error for which [Log.Append] would refuse the entry.
+func (e Entry) Check() error {
+	trial := Log{host: strings.Repeat("0", 64), prevID: uuid.NewString(), end: Position{Seq: 1 << 50}}
+	_, err := trial.format([]Entry{e})
+	return err
 }
 
 // Receipt is an event and the line that holds it.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sidecar/memory/host"
 )
@@ -56,19 +57,21 @@ var noiseNames = nameSet(`
 
 var (
 	// Claude Code's NAME.tmp.PID.HEX and Emacs's #NAME#.
-	noisePattern = regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`)
+	noisePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.tmp\.[0-9a-f.]+$|^#.*#$`) })
 	// The random part of the temporaries of rsync, sed and Python. It must not look like a word or a date.
-	randomPart = regexp.MustCompile(`^(?:\..+\.([[:alnum:]]{6})|sed([[:alnum:]]{6})|tmp([a-z0-9_]{8}))$`)
-	word       = regexp.MustCompile(`^(?:[A-Z]?[a-z_]+|[0-9_]+)$`)
+	randomPart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\..+\.([[:alnum:]]{6})|sed([[:alnum:]]{6})|tmp([a-z0-9_]{8}))$`)
+	})
+	word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[A-Z]?[a-z_]+|[0-9_]+)$`) })
 )
 
 func isNoise(base string) bool {
 	if base[0] == '.' || strings.HasPrefix(base, "sed") || strings.HasPrefix(base, "tmp") {
-		if m := randomPart.FindStringSubmatch(base); m != nil && !word.MatchString(m[1]+m[2]+m[3]) {
+		if m := randomPart().FindStringSubmatch(base); m != nil && !word().MatchString(m[1]+m[2]+m[3]) {
 			return true
 		}
 	}
-	return noiseNames.has(base) || (base[0] == '#' || strings.Contains(base, ".tmp.")) && noisePattern.MatchString(base)
+	return noiseNames.has(base) || (base[0] == '#' || strings.Contains(base, ".tmp.")) && noisePattern().MatchString(base)
 }
 
 func isSecretEntry(realPath string, homes host.Homes) bool {

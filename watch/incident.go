@@ -25,7 +25,9 @@ func (r *Recorder) burstsNow(s *history.Snapshot) map[string]int64 {
 
 // judgeBursts records what each burst has lost, once it has closed or, if asked, as it stands.
 func (r *Recorder) judgeBursts(openToo bool) error {
+	const long = 1000 // receipts; a shorter burst is weighed again faster than the index is written
 	j := r.judge()
+	var longBursts []string
 	records, err := history.Ask(j.past, func(s *history.Snapshot) (records []history.Record) {
 		j.s = s
 		nextID := s.NextIncident()
@@ -34,7 +36,9 @@ func (r *Recorder) judgeBursts(openToo bool) error {
 			if !ok || !j.needsJudging(root.name(""), burst) || !openToo && j.Loss.Open(burst, time.Now()) {
 				continue
 			}
-			j.judged[root.name("")] = burst.LastSeq
+			if j.judged[root.name("")] = burst.LastSeq; burst.LastSeq-burst.ID > long {
+				longBursts = append(longBursts, root.name(""))
+			}
 			loss := j.weigh(root, burst, nil)
 			switch earlier, _ := s.Incident(loss.Incident); {
 			case slices.Equal(loss.Files, earlier.Loss.Files):
@@ -52,6 +56,9 @@ func (r *Recorder) judgeBursts(openToo bool) error {
 	})
 	if err == nil {
 		err = r.commit(records...)
+	}
+	for i := 0; i < len(longBursts) && err == nil; i++ {
+		err = r.store.NoteJudged(longBursts[i], j.judged[longBursts[i]])
 	}
 	if err == nil {
 		r.candidatesMu.Lock()

@@ -149,7 +149,7 @@ func (j judge) overlay(c *alarm.Case, pending []history.Change, histories, depar
 // needsJudging reports whether a burst has changed since it was last judged.
 func (j judge) needsJudging(root string, burst history.Burst) bool {
 	incident, raised := j.s.Incident(burst.Incident)
-	return j.judged[root] != burst.LastSeq && (!raised || incident.Loss.Through != burst.LastSeq)
+	return j.judged[root] != burst.LastSeq && burst.Judged != burst.LastSeq && (!raised || incident.Loss.Through != burst.LastSeq)
 }
 
 // mended reports whether each file of an incident is back, or has been dealt with by the owner.

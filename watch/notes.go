@@ -24,18 +24,15 @@ func (r *Recorder) takeNotes() (found bool, err error) {
 		var records []history.Record
 		projects := nameSet{}
 		for _, note := range notes {
-			switch {
-			case note.Observation != nil:
-				records = append(records, *note.Observation)
-			case note.Denial != nil:
-				records = append(records, *note.Denial)
-			case note.Context != nil:
-				note.Context.Ref = history.ContextRef(note.Block)
-				if err := r.store.Put(note.Context.Ref.Hash, note.Block); err != nil {
+			record := note.Record() // one that the log would refuse must not stop all recording
+			if block, ok := record.(history.Context); ok {
+				if err := r.store.Put(block.Ref.Hash, note.Block); err != nil {
 					return r.fail(err)
 				}
-				records = append(records, *note.Context)
-			case filepath.IsAbs(string(note.Project)):
+			}
+			if record != nil {
+				records = append(records, record)
+			} else if filepath.IsAbs(string(note.Project)) {
 				projects[string(note.Project)] = true
 			}
 		}

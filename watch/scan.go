@@ -128,7 +128,7 @@ func (s *scan) scanRoot(ctx context.Context, r *root, rels []string) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w := &walk{scan: s, root: r, rels: rels, findings: make(chan finding, min(batchSize, 64+1024*len(rels)))}
+	w := &walk{scan: s, root: r, rels: rels, findings: make(chan *finding, batchSize)} // so that the walk goes on during a commit
 	var walkErr error
 	go func() {
 		walkErr = w.run(ctx, last)

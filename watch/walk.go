@@ -32,7 +32,7 @@ type walk struct {
 	*scan
 	root     *root
 	rels     []string
-	findings chan finding
+	findings chan *finding
 
 	ctx     context.Context //nolint:containedctx // a walk is one call's worth of state
 	workers *errgroup.Group
@@ -333,7 +333,7 @@ func (w *walk) block(rel string, cause error, refused bool) error {
 
 func (w *walk) tell(f finding) error {
 	select {
-	case w.findings <- f:
+	case w.findings <- &f:
 		return nil
 	case <-w.ctx.Done():
 		return w.ctx.Err()

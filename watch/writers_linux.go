@@ -168,14 +168,14 @@ func (w *writers) note(event []byte, asked map[int]*history.Writer) {
 	w.seen[path] = sighting{asked[pid], time.Now(), isFolder}
 }
 
-var realUID = regexp.MustCompile(`(?m)^Uid:\s+(\d+)`)
+var realUID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Uid:\s+(\d+)`) })
 
 // identify asks /proc about a process. It never reads its arguments.
 func (w *writers) identify(pid int) *history.Writer {
 	writer, proc := &history.Writer{PID: pid, UID: -1, Source: history.SeenByKernel}, fmt.Sprint("/proc/", pid)
 	title, _ := os.ReadFile(proc + "/comm")
 	status, _ := os.ReadFile(proc + "/status")
-	uid := realUID.FindSubmatch(status)
+	uid := realUID().FindSubmatch(status)
 	if len(title) == 0 || uid == nil {
 		if last := w.lastPID; last.writer != nil && last.writer.PID == pid && time.Since(last.at) < sightingLife {
 			return last.writer

@@ -19,10 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"sync"
 	"syscall"
-
-	"github.com/klauspost/compress/zstd"
 
 	"sidecar/chain/event"
 )
@@ -43,31 +40,12 @@ const (
 	sealedAt   = sizeAt + 4
 	headerSize = sealedAt + 4
 
-	encodingRaw  = 0
-	encodingZstd = 1
-
 	keySize = 16
 	tagSize = 16
-
-	// Below this, a frame's overhead takes most of what compression saves.
-	smallestCompressed = 256
 )
 
 // Each key seals one message, so the nonce need not vary.
 var nonce [12]byte
-
-// The options are constant and valid, so neither constructor can fail.
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxSize))
-		return d
-	})
-)
 
 func newAEAD(key [keySize]byte) (cipher.AEAD, error) {
 	block, err := aes.NewCipher(key[:])
@@ -86,20 +64,13 @@ type Sealed struct {
 
 // Seal compresses and encrypts content, whose digest the caller has computed.
 // It does no I/O and may be called from many goroutines.
-func Seal(digest event.Digest, content []byte) (Sealed, error) {
+func Seal(digest event.Digest, content []byte, effort Effort) (Sealed, error) {
 	if len(content) > MaxSize {
 		return Sealed{}, fmt.Errorf("a version of %d bytes is too long to store", len(content))
 	}
-	record := make([]byte, headerSize, headerSize+len(content)+2*tagSize)
-	if len(content) >= smallestCompressed {
-		record = encoder().EncodeAll(content, record)
-		record[encodingAt] = encodingZstd
-	}
-	if len(content) < smallestCompressed || len(record)-headerSize >= len(content) {
-		record = append(record[:headerSize], content...)
-		record[encodingAt] = encodingRaw
-	}
+	record, encoding := compress(content, effort)
 	record = slices.Grow(record, tagSize)
+	record[encodingAt] = encoding
 	header, plain := record[:headerSize], record[headerSize:]
 	copy(header, magic)
 	copy(header[digestAt:], digest[:])
@@ -149,10 +120,10 @@ func unseal(record []byte, key [keySize]byte) ([]byte, error) {
 	}
 	header, sealed := record[:headerSize], record[headerSize:]
 	plain, err := aead.Open(sealed[:0], nonce[:], sealed, header)
-	if err != nil || header[encodingAt] == encodingRaw {
-		return plain, err
+	if err != nil {
+		return nil, err
 	}
-	return decoder().DecodeAll(plain, make([]byte, 0, binary.BigEndian.Uint32(header[sizeAt:])))
+	return decompress(plain, header[encodingAt], int(binary.BigEndian.Uint32(header[sizeAt:])))
 }
 
 func readAt(path string, offset int64, length int) ([]byte, error) {

@@ -2,6 +2,7 @@ package blob
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"os"
 	"testing"
 
@@ -87,11 +88,31 @@ func TestEveryChangedByteAndEveryCutIsDamage(t *testing.T) {
 
 func TestReadHashesWhatItReturns(t *testing.T) {
 	dir, claimed := t.TempDir(), event.Sum([]byte("one thing"))
-	sealed, err := Seal(claimed, []byte("another"))
+	sealed, err := Seal(claimed, []byte("another"), Thorough)
 	require.NoError(t, err)
 	w := openWriter(t, dir)
 	require.NoError(t, w.Add(sealed))
 	require.NoError(t, w.Sync())
 	_, err = Read(dir, claimed, first)
 	require.ErrorIs(t, err, ErrDamaged)
+}
+
+func TestEveryEffortReadsBack(t *testing.T) {
+	random, encodings := rand.New(rand.NewPCG(1, 1)), map[byte]bool{}
+	for range 500 {
+		content, symbols := make([]byte, random.IntN(2*longestHasty)>>random.IntN(8)), 1<<random.IntN(9)
+		for i := range content {
+			content[i] = byte(random.IntN(symbols))
+		}
+		for _, effort := range []Effort{Thorough, Hasty} {
+			sealed, err := Seal(event.Sum(content), content, effort)
+			require.NoError(t, err)
+			require.LessOrEqual(t, len(sealed.record), headerSize+len(content)+tagSize)
+			encodings[sealed.record[encodingAt]] = true
+			back, err := unseal(sealed.record, sealed.key)
+			require.NoError(t, err)
+			require.True(t, bytes.Equal(content, back))
+		}
+	}
+	require.Len(t, encodings, 3)
 }

@@ -26,7 +26,7 @@ func openWriter(t *testing.T, dir string) *Writer {
 }
 
 func add(w *Writer, content []byte) error {
-	sealed, err := Seal(event.Sum(content), content)
+	sealed, err := Seal(event.Sum(content), content, Thorough)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func TestContentsFollowAWriterThatShredsAndCompacts(t *testing.T) {
 	defer writer.Close()
 	kept, shredded := []byte("kept"), []byte("shredded")
 	for _, content := range [][]byte{shredded, kept} {
-		sealed, err := blob.Seal(event.Sum(content), content)
+		sealed, err := blob.Seal(event.Sum(content), content, blob.Thorough)
 		require.NoError(t, err)
 		require.NoError(t, writer.Add(sealed))
 	}

@@ -73,8 +73,8 @@ func (f *fold) apply(r Receipt) {
 
 	switch record := r.Record.(type) {
 	case Change:
-		f.applyChange(record.File)
 		f.trackBurst(record)
+		f.applyChange(record.File)
 		f.trackRestore(record)
 	case Shred:
 		must(f.bucket(shreddedBucket).Put(record.Ref.Hash[:], []byte(record.Cause)))

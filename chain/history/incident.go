@@ -104,11 +104,22 @@ type Burst struct {
 	LastSeq     int64
 	Writers     []Writer // of its updates and deletions, a few at most
 	Incident    int      // the one that it raised, or 0
+	Judged      int64    // its LastSeq when it was last weighed, if that is worth remembering; no receipt holds this
 }
 
 // Burst returns a root's latest burst, unless an incident's closing has ended it.
 func (s *Snapshot) Burst(root string) (Burst, bool) {
 	return getJSON[Burst](s.bucket(burstsBucket), root)
+}
+
+// NoteJudged spares later runs from weighing a burst again, as it stands.
+func (s *Store) NoteJudged(root string, lastSeq int64) error {
+	return s.noteDamage(update(s.index.Load(), func(f *fold) error {
+		if burst := f.burst(root); burst != nil {
+			burst.Judged = lastSeq
+		}
+		return nil
+	}))
 }
 
 // Touched returns the names that a root's burst has updated or deleted, each
@@ -168,6 +179,9 @@ func (f *fold) trackBurst(c Change) {
 	}
 	if c.Created {
 		return
+	}
+	if was, _ := f.Current().File(c.Name()); !c.Deleted && was.SameContent(c.File) && was.Ref == c.Ref {
+		return // a new mode loses nothing
 	}
 	if f.bucket(touchedBucket).Get(name) == nil {
 		must(f.bucket(touchedBucket).Put(name, int64Bytes(c.Seq-1)))

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -16,8 +17,8 @@ type Point struct {
 }
 
 var (
-	age     = regexp.MustCompile(`^(\d{1,9}[smhdw])+$`)
-	agePart = regexp.MustCompile(`(\d+)(.)`)
+	age     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{1,9}[smhdw])+$`) })
+	agePart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d+)(.)`) })
 	units   = map[string]int64{"s": 1, "m": 60, "h": 60 * 60, "d": 24 * 60 * 60, "w": 7 * 24 * 60 * 60}
 )
 
@@ -31,9 +32,9 @@ func ParsePoint(text string, now time.Time) (Point, error) {
 	if seq, err := strconv.ParseUint(strings.TrimPrefix(word, "#"), 10, 53); err == nil {
 		return Point{Seq: int64(seq)}, nil
 	}
-	if age.MatchString(word) {
+	if age().MatchString(word) {
 		seconds := now.Unix()
-		for _, part := range agePart.FindAllStringSubmatch(word, -1) {
+		for _, part := range agePart().FindAllStringSubmatch(word, -1) {
 			n, _ := strconv.ParseInt(part[1], 10, 64) // the pattern bounds it
 			seconds = max(seconds-n*units[part[2]], 0)
 		}

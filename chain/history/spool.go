@@ -70,6 +70,27 @@ func Spool(dir string, notes []Note) error {
 	return durable.WriteAt(f, lines, end)
 }
 
+// Record returns what a note says, or nil if that is a project, or is something that the log would refuse.
+func (n Note) Record() Record {
+	var record Record
+	switch {
+	case n.Observation != nil:
+		record = *n.Observation
+	case n.Denial != nil:
+		record = *n.Denial
+	case n.Context != nil:
+		context := *n.Context
+		context.Ref = ContextRef(n.Block)
+		record = context
+	default:
+		return nil
+	}
+	if entry, err := encode(record); err != nil || entry.Check() != nil {
+		return nil
+	}
+	return record
+}
+
 func parseNotes(spool []byte, wanted func(line []byte) bool) (notes []Note) {
 	for line := range bytes.Lines(spool) {
 		var note Note

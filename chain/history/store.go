@@ -84,7 +84,8 @@ func (s *Store) reopen() (err error) {
 // Put stores content with the next commit, unless a sound copy is stored already.
 func (s *Store) Put(digest event.Digest, content []byte) error {
 	s.mu.Lock()
-	queued := s.queued[digest]
+	const backlog = 256 // versions that wait for one commit, as only a large scan has
+	queued, effort := s.queued[digest], blob.Effort(len(s.queued) > backlog)
 	s.mu.Unlock()
 	if queued {
 		return nil
@@ -92,7 +93,7 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, ErrShredded) {
 		return err
 	}
-	sealed, err := blob.Seal(digest, content)
+	sealed, err := blob.Seal(digest, content, effort)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func writeLongRecord(b *testing.B, state string, size int) {
 	for entries := make([]chain.Entry, 2000); log.End().Seq < int64(size); {
 		for i := range entries {
 			content := fmt.Appendf(nil, "version %d of batch %d\n", i, log.End().Seq)
-			sealed, err := blob.Seal(event.Sum(content), content)
+			sealed, err := blob.Seal(event.Sum(content), content, blob.Thorough)
 			require.NoError(b, err)
 			require.NoError(b, blobs.Add(sealed))
 			entries[i] = chain.Entry{Type: event.DataUpdated, Payload: fmt.Appendf(nil,

@@ -183,3 +183,15 @@ func TestAHookNeverReadsThroughAMount(t *testing.T) {
 		require.Equal(t, "deny", a.proposes(line).verdict)
 	}
 }
+
+func TestANoteThatTheLogWouldRefuseStopsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.write("pinned/owner.md", instructions)
+	w.record()
+	w.agent("claude", strings.Repeat("s", 2<<20)).proposes("rm pinned/owner.md")
+	w.agent("claude", "s2").proposes("rm pinned/owner.md")
+	w.write(w.state+"/spool", w.read(w.state+"/spool")+`{"context":{"resident":null}}`+"\n{torn")
+	w.ok("sync")
+	require.Equal(t, 1, strings.Count(w.ok("log"), "a write to"))
+	w.status(0)
+}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // MaxBlocks is how many pinned blocks a file can have. The last of that many
@@ -32,7 +33,7 @@ func IsMarkdown(name string) bool {
 	return slices.Contains([]string{".md", ".markdown", ".mdc", ".mdx"}, strings.ToLower(path.Ext(name)))
 }
 
-var marker = regexp.MustCompile(`(?i)^<!--[\s\pZ]*(/?)[\s\pZ]*pinned[\s\pZ]*-->$`)
+var marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^<!--[\s\pZ]*(/?)[\s\pZ]*pinned[\s\pZ]*-->$`) })
 
 // Blocks finds the pinned blocks of a Markdown file. Markers inside code fences
 // are text, and a block that is not closed runs to the end of the file.
@@ -58,7 +59,7 @@ func Blocks(content []byte) []Block {
 		case run != nil:
 			fence = run
 		case bytes.HasPrefix(line, []byte("<!--")):
-			m := marker.FindSubmatch(line)
+			m := marker().FindSubmatch(line)
 			if closing := m != nil && len(m[1]) > 0; closing && inside {
 				blocks[len(blocks)-1].End, inside = start, false
 			} else if m != nil && !closing && !inside {

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -24,13 +25,13 @@ type Entry struct {
 	Hash  string `json:"hash"`
 }
 
-var timestampedName = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`)
+var timestampedName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`) })
 
 // NewEntry returns the entry for a block of a named file. Its time comes from
 // the name alone, so touching a file changes nothing.
 func NewEntry(name string, block int, hash string) Entry {
 	ts := "1970-01-01 00:00:00"
-	if m := timestampedName.FindStringSubmatch(path.Base(name)); m != nil {
+	if m := timestampedName().FindStringSubmatch(path.Base(name)); m != nil {
 		ts = strings.Join(m[1:4], "-") + " " + strings.Join(m[4:], ":")
 	}
 	return Entry{ID: name, TS: ts, Block: block, Hash: hash}

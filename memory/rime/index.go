@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // The files of a session.
@@ -92,7 +93,7 @@ func foreignLevels(rows []Row) (levels []Level) {
 	return levels
 }
 
-var digitRuns = regexp.MustCompile(`\d+`)
+var digitRuns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+`) })
 
 // ByName returns the centers among some file names, in order, with runs of digits compared as numbers.
 func ByName(names []string) (levels []Level) {
@@ -100,7 +101,7 @@ func ByName(names []string) (levels []Level) {
 	for _, name := range names {
 		if IsCenter(name) {
 			levels = append(levels, Level{Name: name})
-			keys[name] = digitRuns.ReplaceAllStringFunc(name, func(digits string) string {
+			keys[name] = digitRuns().ReplaceAllStringFunc(name, func(digits string) string {
 				digits = strings.TrimLeft(digits, "0")
 				return fmt.Sprintf("%03d%s", len(digits), digits)
 			})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"regexp"
+	"sync"
 	"unicode"
 )
 
@@ -17,12 +18,12 @@ type wording struct {
 const longestRun = 3
 
 var (
-	listMarkup  = regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`)
-	frontMatter = regexp.MustCompile(`^(?:\x{feff})?---\r?\n(?s:(.*?))\n---`)
+	listMarkup  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?`) })
+	frontMatter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\x{feff})?---\r?\n(?s:(.*?))\n---`) })
 )
 
 func wordsOf(line []byte) [][]byte {
-	return bytes.FieldsFunc(line[len(listMarkup.Find(line)):], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	return bytes.FieldsFunc(line[len(listMarkup().Find(line)):], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 }
 
 func runOf(words [][]byte) uint64 { return maphash.Bytes(seed, bytes.Join(words, []byte(" "))) }
@@ -30,7 +31,7 @@ func runOf(words [][]byte) uint64 { return maphash.Bytes(seed, bytes.Join(words,
 // stampedLines returns the lines of some front matter that set a key, by their text.
 func stampedLines(content []byte) map[string]string {
 	keys := map[string]string{}
-	if m := frontMatter.FindSubmatch(content); m != nil {
+	if m := frontMatter().FindSubmatch(content); m != nil {
 		for text := range textLines(m[1]) {
 			if key, _, sets := bytes.Cut(text, []byte(":")); sets {
 				keys[string(text)] = string(key)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -133,7 +134,7 @@ func PlainText(saved []byte) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), err
 }
 
-var rootHeader = regexp.MustCompile(`(?im)^[ \t]*\[\[\s*root\s*\]\]`)
+var rootHeader = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^[ \t]*\[\[\s*root\s*\]\]`) })
 
 // parse fills c, and gives an error with its line.
 func (c *Config) parse(text []byte) (line int, err error) {
@@ -163,7 +164,7 @@ func (c *Config) parse(text []byte) (line int, err error) {
 	if c.Mount = c.absolute(c.Mount); len(c.Notify) > 0 && strings.Contains(c.Notify[0], "/") {
 		c.Notify[0] = c.absolute(c.Notify[0])
 	}
-	headers, taken := rootHeader.FindAllIndex(text, -1), map[string]bool{}
+	headers, taken := rootHeader().FindAllIndex(text, -1), map[string]bool{}
 	for i := range c.Roots {
 		c.Roots[i].Path = c.absolute(c.Roots[i].Path)
 		if err := c.Roots[i].check(taken); err != nil {
@@ -176,12 +177,14 @@ func (c *Config) parse(text []byte) (line int, err error) {
 	return 0, nil
 }
 
-var wrongType = regexp.MustCompile(`cannot (?:decode|store) (?:a |TOML )?(.+?) in(?:to)? .*?(\S+)$`)
+var wrongType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`cannot (?:decode|store) (?:a |TOML )?(.+?) in(?:to)? .*?(\S+)$`)
+})
 
 // explain puts the library's talk of Go types in the file's own terms.
 func explain(err *toml.DecodeError) error {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
-	if m := wrongType.FindStringSubmatch(message); m != nil {
+	if m := wrongType().FindStringSubmatch(message); m != nil {
 		wanted := map[string]string{"string": "text in quotes", "bool": "true or false", "int": "a whole number"}[m[2]]
 		if strings.HasPrefix(m[2], "[]") {
 			wanted = "a list in [brackets]"

@@ -32,7 +32,8 @@ type Engine struct {
 
 	Daemon Daemon // nil unless this process is one
 
-	reader *history.Reader
+	reader    *history.Reader
+	ruleTexts ruleTexts
 }
 
 // Daemon is what the engine needs to know of the run that it serves.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sidecar/chain/event"
@@ -98,7 +99,7 @@ func (Arg) inRoot(s *history.Snapshot, realPath string) (string, bool) {
 	return "", false
 }
 
-var versionName = regexp.MustCompile(`/(\d+)-\d{8}T\d{6}Z[^/]*$`)
+var versionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/(\d+)-\d{8}T\d{6}Z[^/]*$`) })
 
 // inMount reads a path in the mount as a name and, below at/ and history/, a point.
 func inMount(s *history.Snapshot, realPath string) (name string, at When, ok bool) {
@@ -106,7 +107,7 @@ func inMount(s *history.Snapshot, realPath string) (name string, at When, ok boo
 		below, inside := strings.CutPrefix(realPath, string(mount)+"/")
 		top, name := history.Split(below)
 		point := ""
-		switch m := versionName.FindStringSubmatch(name); {
+		switch m := versionName().FindStringSubmatch(name); {
 		case top == "at":
 			point, name = history.Split(name)
 		case top == "history" && m != nil:

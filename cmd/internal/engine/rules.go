@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch"
 )
@@ -42,11 +44,11 @@ func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, 
 				if !version.Ref.Stored {
 					continue // too large to store, and so to be a rule
 				}
-				text, err := e.reader.Content(version.Ref.Hash)
+				text, err := e.ruleText(version.Ref.Hash)
 				if err != nil {
 					return nil, fmt.Errorf("cannot read the approved version of %s: %w", record.Path, err)
 				}
-				file.Versions = append(file.Versions, string(text))
+				file.Versions = append(file.Versions, text)
 			}
 			if len(file.Versions) > 0 {
 				folders[i].Files = append(folders[i].Files, file)
@@ -54,6 +56,32 @@ func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, 
 		}
 	}
 	return folders, nil
+}
+
+// ruleTexts spares a daemon from reading each rule back for every call of a hook.
+type ruleTexts struct {
+	mu     sync.Mutex
+	byHash map[event.Digest]string
+	size   int
+}
+
+func (e *Engine) ruleText(hash event.Digest) (string, error) {
+	const room = 4 << 20
+	known := &e.ruleTexts
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	if text, ok := known.byHash[hash]; ok {
+		return text, nil
+	}
+	content, err := e.reader.Content(hash)
+	if err != nil {
+		return "", err
+	}
+	if known.size += len(content) + len(hash); known.byHash == nil || known.size > room {
+		known.byHash, known.size = map[event.Digest]string{}, len(content)
+	}
+	known.byHash[hash] = string(content)
+	return known.byHash[hash], nil
 }
 
 // Observed returns the proofs that have been observed in each of some scopes, the latest last.

@@ -145,7 +145,7 @@ func from(dir, path string) string {
 func (t *turn) start(ctx context.Context) (hookwire.Reply, error) {
 	limit := t.call.ContextLimit()
 	block, err := engine.Context.In(ctx, t.Session, engine.ContextRequest{
-		Host: t.call.Host, Project: discover.MainCheckout(t.project), Budget: config.Budget(),
+		Host: t.call.Host, Project: t.workplace(), Budget: config.Budget(),
 		MaxBytes: min(limit, cmp.Or(host.ContextLimit(t.call.Host), limit)), Rooms: t.Session.Config.RoomOptions(),
 	})
 	if err != nil {
@@ -160,6 +160,14 @@ func (t *turn) start(ctx context.Context) (hookwire.Reply, error) {
 		problems = append(problems, ui.Escape("The "+problem.Error()+". It is not enforced."))
 	}
 	return hookwire.Reply{Context: block.Text, Message: paragraphs(append(messages, t.tellOwner(problems, "rules"))...)}, nil
+}
+
+// workplace returns where the agent works, unless that lies in a mount.
+func (t *turn) workplace() string {
+	if t.project == "" {
+		return ""
+	}
+	return t.sessionDir
 }
 
 // tellOwner returns a message for the human, with the command that says more.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -44,12 +45,12 @@ func EscapeKeepingTabs(line string) string {
 	return strings.Join(cells, "\t")
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_@%+:,./-]+$`)
+var plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_@%+:,./-]+$`) })
 
 // Quote returns a word as it must be typed into a shell.
 func Quote(word string) string {
 	switch {
-	case plainWord.MatchString(word):
+	case plainWord().MatchString(word):
 		return word
 	case Escape(word) == word:
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

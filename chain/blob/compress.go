@@ -1,0 +1,85 @@
+package blob
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/klauspost/compress/huff0"
+	"github.com/klauspost/compress/zstd"
+)
+
+// How a version's bytes are encoded before they are sealed.
+const (
+	encodingRaw     = 0
+	encodingZstd    = 1
+	encodingHuffman = 2 // as the literals of a zstd block: a table, and four streams
+)
+
+const (
+	smallestCompressed = 256      // below this, the overhead takes most of what is saved
+	longestHasty       = 16 << 10 // above this, repeats save too much to pass over
+)
+
+// Effort is how hard a version is compressed.
+type Effort bool
+
+// Hasty compression does not look for repeats in a short version. It takes a
+// fraction of the time, and leaves prose a little longer.
+const (
+	Thorough Effort = false
+	Hasty    Effort = true
+)
+
+// The options are constant and valid, so neither constructor can fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxSize))
+		return d
+	})
+	coders = sync.Pool{New: func() any { return &huff0.Scratch{Reuse: huff0.ReusePolicyNone} }}
+)
+
+// compress returns a new record that has room for its header, then the encoded content, and capacity for a tag.
+func compress(content []byte, effort Effort) (record []byte, encoding byte) {
+	holding := func(encoded []byte) []byte {
+		return append(make([]byte, headerSize, headerSize+len(encoded)+tagSize), encoded...)
+	}
+	if len(content) < smallestCompressed {
+		return holding(content), encodingRaw
+	}
+	if effort == Hasty && len(content) <= longestHasty {
+		coder := coders.Get().(*huff0.Scratch)
+		defer coders.Put(coder)
+		if coded, _, err := huff0.Compress4X(content, coder); err == nil {
+			return holding(coded), encodingHuffman
+		}
+	}
+	record = encoder().EncodeAll(content, make([]byte, headerSize, headerSize+len(content)+2*tagSize))
+	if len(record)-headerSize >= len(content) {
+		return append(record[:headerSize], content...), encodingRaw
+	}
+	return record, encodingZstd
+}
+
+func decompress(encoded []byte, encoding byte, size int) ([]byte, error) {
+	switch encoding {
+	case encodingRaw:
+		return encoded, nil
+	case encodingZstd:
+		return decoder().DecodeAll(encoded, make([]byte, 0, size))
+	case encodingHuffman:
+		coder := coders.Get().(*huff0.Scratch)
+		defer coders.Put(coder)
+		_, streams, err := huff0.ReadTable(encoded, coder)
+		if err != nil {
+			return nil, err
+		}
+		return coder.Decoder().Decompress4X(make([]byte, 0, size), streams)
+	}
+	return nil, errors.New("unknown encoding")
+}
