@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -37,6 +38,28 @@ func (w *Writer) Shred(doomed func(Stored) bool) (err error) {
 	}
 	for pack, inPack := range slots {
 		err = errors.Join(err, zeroSlots(keysPath(w.dir, pack), inPack))
+	}
+	return err
+}
+
+// ZeroAgain writes over every key that reads as zeroed. One whose Shred was
+// killed, or whose sync failed, may be so only in memory.
+func (w *Writer) ZeroAgain() error {
+	packs, err := listPacks(w.dir)
+	for _, pack := range packs {
+		keys, err := os.ReadFile(keysPath(w.dir, pack))
+		var zeroed []uint32
+		for slot := range len(keys) / slotSize {
+			if [slotSize]byte(keys[slot*slotSize:]) == [slotSize]byte{} {
+				zeroed = append(zeroed, uint32(slot))
+			}
+		}
+		if len(zeroed) > 0 {
+			err = cmp.Or(err, zeroSlots(keysPath(w.dir, pack), zeroed))
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return err
 }

@@ -154,6 +154,8 @@ func (w *Writer) store(keys []byte, packLength int64) error {
 	}
 	w.synced = packLength
 	if err := durable.WriteAt(w.keys, keys, int64(w.next.Slot)*slotSize); err != nil {
+		// After a failed sync the keys can be read but will never be written, and the next writer would trust them.
+		_ = w.keys.Truncate(int64(w.next.Slot) * slotSize)
 		return err
 	}
 	w.next.Slot += uint32(len(keys) / slotSize)

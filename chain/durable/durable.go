@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // WriteFile creates or replaces a private file: write, sync, sync its folder.
@@ -41,12 +42,19 @@ func WriteAt(f *os.File, data []byte, offset int64) error {
 }
 
 // MkdirAll makes a private folder and its missing parents, syncing each name.
+// It syncs the last name that it finds too, since its maker may have been killed first.
 func MkdirAll(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil
-	}
+	path = filepath.Clean(path)
 	parent := filepath.Dir(path)
-	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		err := SyncDir(parent)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+			return nil // we cannot have made it there
+		}
+		return err
+	}
+	if errors.Is(err, fs.ErrNotExist) && parent != path {
 		if err := MkdirAll(parent); err != nil {
 			return err
 		}

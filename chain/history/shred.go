@@ -69,6 +69,9 @@ func (s *Store) zeroDoomed() error {
 	if err != nil || len(doomed) == 0 {
 		return err
 	}
+	if err := s.blobs.ZeroAgain(); err != nil {
+		return err
+	}
 	return s.zero(func(stored blob.Stored) bool { return doomed[stored.Digest] })
 }
 
