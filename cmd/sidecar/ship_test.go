@@ -249,7 +249,7 @@ func TestWithoutShippingNoNetworkSocketIsOpened(t *testing.T) {
 	daemon.awaitText(daemon.stderr, "Watching ")
 	w.write("a.md", "offline")
 	daemon.awaitVersion("shop/a.md", "offline")
-	for command, code := range map[string]int{"status": 0, "sync": 0, "verify": 0, "log": 0, "fleet": 3} {
+	for command, code := range map[string]int{"status": 0, "sync": 0, "verify": 0, "log": 0, "replay": 0, "checkpoint": 0, "context": 0, "fleet": 3} {
 		p := offline(command)
 		<-p.exited
 		require.Equal(t, code, p.cmd.ProcessState.ExitCode(), command)
