@@ -80,7 +80,8 @@ func (o *Outbox) Advance(ctx context.Context, checkpoint []byte) error {
 	if at.Seq != head.Size || at.tree.root() != head.Root {
 		return errors.New("the log's lines are not those that its head signs")
 	}
-	o.head, o.cuts = head, append(cuts, at)
+	cuts = append(cuts, at)
+	o.head, o.cuts = head, cuts
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (c *Collector) Run(ctx context.Context) error {
 		}, nats.Name("sidecar collect"))
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // being told to stop is no failure
+			return nil // being told to stop is no failure
 		case !begun && (errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrPermissionViolation)):
 			return fmt.Errorf("%s refuses the collector's credentials: %w", c.Broker, err)
 		case err.Error() != said:

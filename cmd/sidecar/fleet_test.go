@@ -314,8 +314,10 @@ func TestForgedReplayedAndOversizedMessagesChangeNothing(t *testing.T) {
 
 	// One name's flood fills only its own share of the stream.
 	s.collector.stop()
-	for !strings.Contains(publish("flood", "x"), "maximum messages per subject") {
+	for range 32 {
+		require.NotContains(t, publish("flood", "x"), "error")
 	}
+	require.Contains(t, publish("flood", "x"), "maximum messages per subject")
 	require.NotContains(t, publish("web-1", "x"), "error")
 	s.collect(s.broker.url)
 	other := s.machine("web-2")

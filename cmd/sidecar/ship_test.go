@@ -112,7 +112,7 @@ func TestTheDocumentedBrokerConfinesEachHost(t *testing.T) {
 		require.NoError(t, host.Publish(subject, nil))
 		require.NoError(t, host.Flush())
 		require.ErrorContains(t, host.LastError(), fmt.Sprintf("Violation for Publish to %q", subject))
-		<-denied
+		require.ErrorIs(t, <-denied, nats.ErrPermissionViolation)
 	}
 	// Nor does the broker's own reply carry a host's message to where it may not go.
 	for _, reply := range []string{"$JS.API.STREAM.DELETE.SIDECAR", "$JS.API.STREAM.PURGE.SIDECAR"} {

@@ -81,7 +81,7 @@ func (a Access) Broker(url string) (fleet.Broker, error) {
 	if err = cmp.Or(err, tlsErr); err != nil {
 		return broker, exit.Usagef("%v", err)
 	}
-	broker.Options = append(secure, login)
+	broker.Options = append([]nats.Option{login}, secure...)
 	return broker, nil
 }
 
