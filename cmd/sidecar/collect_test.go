@@ -233,11 +233,7 @@ func TestALongLogArrivesInSeveralRounds(t *testing.T) {
 	simulate(t, load{hosts: 1, commits: 1, receipts: 6000})
 }
 
-func TestAStreamOfSmallMessagesNeverStallsTheCollector(t *testing.T) {
-	t.Parallel()
-	simulate(t, load{hosts: 50, commits: 1, receipts: 1, heartbeats: 20})
-}
-
+// BenchmarkFleet also fails if the collector stalls, which takes thousands of messages to show.
 func BenchmarkFleet(b *testing.B) {
 	for _, c := range []struct {
 		name string
