@@ -12,12 +12,12 @@ import (
 
 const commitAll = "git init -q && git add -A && git commit -qm first"
 
-// aide checks what sidecar does: type, mode, size, times and SHA-256. It is given every core.
-func (b *bench) aide(database, action string) *exec.Cmd {
+// aide checks what sidecar does: type, mode, size, times and SHA-256.
+func (b *bench) aide(database, action string, flags ...string) *exec.Cmd {
 	config := b.dir + "/aide.conf"
-	write(config, fmt.Appendf(nil, "database_in=file:%[1]s\ndatabase_out=file:%[1]s%[2]s\nnum_workers=100%%\n%[3]s ftype+p+s+m+c+sha256\n",
+	write(config, fmt.Appendf(nil, "database_in=file:%[1]s\ndatabase_out=file:%[1]s%[2]s\n%[3]s ftype+p+s+m+c+sha256\n",
 		database, map[string]string{"--check": ".new"}[action], regexp.QuoteMeta(b.corpus(b.files))))
-	return b.command("aide", "--config", config, action)
+	return b.command("aide", append(flags, "--config", config, action)...)
 }
 
 // fromClean starts with a corpus in the page cache, and nothing that earlier work left unwritten.
@@ -35,9 +35,11 @@ func firstRecord(b *bench) {
 	}
 	t := inTurn(min(b.runs, 3), record(b.files), record(b.files/10),
 		b.fromClean(b.files, func() *exec.Cmd { return b.git(b.fresh("first.git"), b.corpus(b.files), commitAll) }),
-		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init") }))
+		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init") }),
+		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init", "--workers=100%") }))
 	compare("First record of "+count(b.files, "files"), t[0], "`git add -A` and commit", t[2], 0.2)
 	compare("", t[0], "`aide --init`", t[3], 0.8)
+	row("", short(t[0].median()), "the same, with a worker on each core: "+short(t[4].median()), fmt.Sprintf("%.2f", ratio(t[0], t[4])), "", "")
 	scales(t[0], t[1])
 }
 

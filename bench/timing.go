@@ -76,8 +76,10 @@ func row(work, ours, theirs, ratio, target, verdict string) {
 	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, ours, theirs, ratio, target, verdict)
 }
 
+func ratio(a, b timings) float64 { return float64(a.median()) / float64(b.median()) }
+
 func compare(work string, ours timings, peer string, theirs timings, target float64) {
-	ratio := float64(ours.median()) / float64(theirs.median())
+	ratio := ratio(ours, theirs)
 	row(work, short(ours.median()), peer+": "+short(theirs.median()), fmt.Sprintf("%.2f", ratio), fmt.Sprint("≤ ", target), verdict(ratio <= target))
 }
 

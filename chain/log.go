@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,10 @@ type Entry struct {
 	Payload []byte    // compact JSON
 	Causes  []string  // ids besides that of the previous receipt
 	At      time.Time // zero means now
+
+	// Vouched spares a payload from validation, which takes longer than all else here.
+	// It is for a shape that no value can make invalid.
+	Vouched bool
 }
 
 // Check returns the error for which [Log.Append] would refuse the entry.
@@ -144,8 +149,9 @@ func (l *Log) Append(entries ...Entry) ([]Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
+	var batch []byte
 	for rest := receipts; len(rest) > 0 && l.failure == nil; {
-		var batch []byte
+		batch = slices.Grow(batch[:0], min(MaxBatch, len(rest)*len(rest[0].Line.Bytes)*5/4))
 		firstSeq := rest[0].Seq
 		for len(rest) > 0 && len(batch)+len(rest[0].Line.Bytes) < MaxBatch {
 			batch = append(append(batch, rest[0].Line.Bytes...), '\n')
@@ -183,8 +189,10 @@ func (l *Log) format(entries []Entry) ([]Receipt, error) {
 		if len(line.Bytes) >= MaxBatch || bytes.IndexByte(line.Bytes, '\n') >= 0 {
 			return nil, fmt.Errorf("a %s receipt of %d bytes does not fit on one line", e.Type, len(line.Bytes))
 		}
-		if err := event.Validate(line.Bytes); err != nil {
-			return nil, fmt.Errorf("invalid %s receipt: %w", e.Type, err)
+		if !entry.Vouched {
+			if err := event.Validate(line.Bytes); err != nil {
+				return nil, fmt.Errorf("invalid %s receipt: %w", e.Type, err)
+			}
 		}
 		next, prev, prevID = line.End(), line.Leaf(), e.ID
 		receipts[i] = Receipt{Event: e, Line: line, leaf: prev}

@@ -170,7 +170,7 @@ func (r *Recorder) collectDisplaced(door *confine.Root, rel, name string, known 
 		}
 		var v version
 		if err == nil {
-			v, err = readVersion(door, confine.Displaced(rel), name, info, r.options.MaxFile)
+			v, err = readVersion(door, nil, confine.Displaced(rel), name, info, r.options.MaxFile)
 		}
 		switch {
 		case errors.Is(err, confine.ErrUnstable):

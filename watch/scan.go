@@ -33,7 +33,7 @@ type scan struct {
 	narrow  bool                   // never widen the targets to a whole root
 	reread  func(name string) bool // read this file even if its stamp has not moved
 
-	// keep is given each version that should be stored.
+	// keep is given each version that should be stored. Its content lasts only for the call.
 	keep func(v version, unchanged bool) error
 	// found is given each change, from one goroutine. A file that has only a
 	// new stamp comes with isNews false.

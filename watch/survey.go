@@ -106,7 +106,7 @@ func (s *scan) survey(ctx context.Context, options SurveyOptions, j judge, candi
 		mu.Lock()
 		defer mu.Unlock()
 		if root, _ := s.layout.find(v.Name()); !unchanged && (root.Scanned || options.Judge && (mayBeCut(v.File) || s.layout.mayPin(v.File))) && v.Size <= room || pins[v.Name()] {
-			content[v.Ref.Hash], room = v.content, room-v.Size
+			content[v.Ref.Hash], room = slices.Clone(v.content), room-v.Size
 		}
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"sidecar/chain/event"
@@ -24,6 +25,11 @@ const (
 // configured otherwise. Pinned blocks are found in files this long in any case.
 const DefaultMaxFile = 32 << 20
 
+// buffer holds most files, so that a scan does not allocate for each.
+type buffer [32 << 10]byte
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
 // file reads a regular file or a link, unless its stamp shows that it need not.
 func (w *walk) file(e entry) error {
 	name := w.root.name(e.rel)
@@ -31,7 +37,9 @@ func (w *walk) file(e entry) error {
 		(e.was.Withheld != ReasonOversize || e.was.Size > w.maxFile) {
 		return nil
 	}
-	v, err := readVersion(w.door.Load(), e.rel, name, e.info, w.maxFile)
+	buf := buffers.Get().(*buffer)
+	defer buffers.Put(buf)
+	v, err := readVersion(w.door.Load(), buf[:], e.rel, name, e.info, w.maxFile)
 	if err != nil {
 		return w.failed(e, err)
 	}
@@ -67,7 +75,8 @@ type version struct {
 }
 
 // readVersion fingerprints the link or regular file at rel, as the version of a name.
-func readVersion(door *confine.Root, rel, name string, info confine.Info, maxFile int64) (version, error) {
+// Its content is in buf if it fits.
+func readVersion(door *confine.Root, buf []byte, rel, name string, info confine.Info, maxFile int64) (version, error) {
 	if info.Kind == confine.Symlink {
 		target, err := door.ReadLink(rel)
 		v := newVersion(name, event.Sum([]byte(target)), info, info.Fresh())
@@ -78,7 +87,7 @@ func readVersion(door *confine.Root, rel, name string, info confine.Info, maxFil
 	if pin.IsMarkdown(name) {
 		keep = max(keep, DefaultMaxFile)
 	}
-	content, err := door.Read(rel, keep)
+	content, err := door.ReadInto(buf, rel, keep)
 	v := newVersion(name, content.Hash, content.Info, content.Fresh)
 	if v.content = content.Bytes; pin.IsMarkdown(name) {
 		for _, block := range pin.Blocks(v.content) {

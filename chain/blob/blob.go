@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"sidecar/chain/event"
@@ -60,7 +61,16 @@ type Sealed struct {
 	digest event.Digest
 	key    [keySize]byte
 	record []byte
+
+	scratch *scratch // which record is in, if it fits
 }
+
+type scratch [32 << 10]byte
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Release lets the next [Seal] use this one's memory. Calling it is optional.
+func (s Sealed) Release() { scratches.Put(s.scratch) }
 
 // Seal compresses and encrypts content, whose digest the caller has computed.
 // It does no I/O and may be called from many goroutines.
@@ -68,7 +78,8 @@ func Seal(digest event.Digest, content []byte, effort Effort) (Sealed, error) {
 	if len(content) > MaxSize {
 		return Sealed{}, fmt.Errorf("a version of %d bytes is too long to store", len(content))
 	}
-	record, encoding := compress(content, effort)
+	s := Sealed{digest: digest, scratch: scratches.Get().(*scratch)}
+	record, encoding := compress(slices.Grow(s.scratch[:headerSize], len(content)+2*tagSize), content, effort)
 	record = slices.Grow(record, tagSize)
 	record[encodingAt] = encoding
 	header, plain := record[:headerSize], record[headerSize:]
@@ -77,7 +88,6 @@ func Seal(digest event.Digest, content []byte, effort Effort) (Sealed, error) {
 	binary.BigEndian.PutUint32(header[sizeAt:], uint32(len(content)))
 	binary.BigEndian.PutUint32(header[sealedAt:], uint32(len(plain)+tagSize))
 
-	s := Sealed{digest: digest}
 	_, _ = rand.Read(s.key[:]) // it cannot fail
 	aead, err := newAEAD(s.key)
 	if err != nil {
@@ -110,7 +120,7 @@ func readSealed(dir string, digest event.Digest, at Place) (Sealed, error) {
 		return Sealed{}, fmt.Errorf("%w: its key is gone from %s", ErrDamaged, keysPath(dir, at.Pack))
 	}
 	record, err := readAt(packPath(dir, at.Pack), k.offset, k.length)
-	return Sealed{digest, k.secret, record}, err
+	return Sealed{digest: digest, key: k.secret, record: record}, err
 }
 
 func unseal(record []byte, key [keySize]byte) ([]byte, error) {

@@ -44,26 +44,23 @@ var (
 	coders = sync.Pool{New: func() any { return &huff0.Scratch{Reuse: huff0.ReusePolicyNone} }}
 )
 
-// compress returns a new record that has room for its header, then the encoded content, and capacity for a tag.
-func compress(content []byte, effort Effort) (record []byte, encoding byte) {
-	holding := func(encoded []byte) []byte {
-		return append(make([]byte, headerSize, headerSize+len(encoded)+tagSize), encoded...)
-	}
+// compress appends content to a record, in whichever encoding pays.
+func compress(record, content []byte, effort Effort) (_ []byte, encoding byte) {
 	if len(content) < smallestCompressed {
-		return holding(content), encodingRaw
+		return append(record, content...), encodingRaw
 	}
 	if effort == Hasty && len(content) <= longestHasty {
 		coder := coders.Get().(*huff0.Scratch)
 		defer coders.Put(coder)
 		if coded, _, err := huff0.Compress4X(content, coder); err == nil {
-			return holding(coded), encodingHuffman
+			return append(record, coded...), encodingHuffman
 		}
 	}
-	record = encoder().EncodeAll(content, make([]byte, headerSize, headerSize+len(content)+2*tagSize))
-	if len(record)-headerSize >= len(content) {
-		return append(record[:headerSize], content...), encodingRaw
+	frame := encoder().EncodeAll(content, record)
+	if len(frame)-len(record) >= len(content) {
+		return append(frame[:len(record)], content...), encodingRaw
 	}
-	return record, encodingZstd
+	return frame, encodingZstd
 }
 
 func decompress(encoded []byte, encoding byte, size int) ([]byte, error) {

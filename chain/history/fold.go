@@ -38,6 +38,7 @@ type fold struct {
 	*Snapshot
 	files, versions, unstored *bolt.Bucket
 	counts                    map[string]int64
+	unmarked                  *moment // the last receipt, if the times lack it; a batch's receipts share one
 
 	// Kept decoded, since each change may touch them, and stored with the transaction.
 	bursts    map[string]*Burst // nil for a root that has none
@@ -49,7 +50,10 @@ func update(db *bolt.DB, apply func(*fold) error) error {
 	return guard(func() error {
 		return db.Update(func(tx *bolt.Tx) error {
 			s := &Snapshot{tx: tx}
-			f := &fold{s, s.bucket(filesBucket), s.bucket(versionsBucket), s.bucket(unstoredBucket), map[string]int64{}, map[string]*Burst{}, nil}
+			f := &fold{
+				Snapshot: s, files: s.bucket(filesBucket), versions: s.bucket(versionsBucket), unstored: s.bucket(unstoredBucket),
+				counts: map[string]int64{}, bursts: map[string]*Burst{},
+			}
 			// Scans add names nearly in order, so fuller pages rarely split again.
 			f.files.FillPercent, f.versions.FillPercent = 0.9, 0.9
 			if err := apply(f); err != nil {
@@ -58,6 +62,7 @@ func update(db *bolt.DB, apply func(*fold) error) error {
 			for root, change := range f.counts {
 				must(f.bucket(countsBucket).Put([]byte(root), int64Bytes(int64(f.Count(root))+change)))
 			}
+			f.markTime()
 			f.storeBursts()
 			f.storeIncidents()
 			putJSON(f.bucket(metaBucket), progressKey, f.progress())
@@ -69,7 +74,11 @@ func update(db *bolt.DB, apply func(*fold) error) error {
 func (f *fold) apply(r Receipt) {
 	p := f.progress()
 	p.Last, p.End, p.Leaf, p.At = r.Line.Position, r.Line.End(), r.Line.Leaf(), r.At
-	f.markTime(r)
+	if at := max(r.At.UnixMilli(), 0); f.unmarked == nil || f.unmarked.at != at {
+		f.markTime()
+		f.unmarked = &moment{at: at}
+	}
+	f.unmarked.seq = r.Seq
 
 	switch record := r.Record.(type) {
 	case Change:
@@ -128,10 +137,15 @@ func (f *fold) apply(r Receipt) {
 	}
 }
 
+type moment struct{ at, seq int64 }
+
 // markTime keeps times in the log's order. When the clock has been set back,
 // the later receipt is believed.
-func (f *fold) markTime(r Receipt) {
-	times, at := f.bucket(timesBucket), max(r.At.UnixMilli(), 0)
+func (f *fold) markTime() {
+	if f.unmarked == nil {
+		return
+	}
+	times, at := f.bucket(timesBucket), f.unmarked.at
 	for {
 		later, _ := times.Cursor().Seek(int64Bytes(at + 1))
 		if later == nil {
@@ -139,7 +153,7 @@ func (f *fold) markTime(r Receipt) {
 		}
 		must(times.Delete(later))
 	}
-	must(times.Put(int64Bytes(at), int64Bytes(r.Seq)))
+	must(times.Put(int64Bytes(at), int64Bytes(f.unmarked.seq)))
 }
 
 func (f *fold) applyRoot(root Root, seq int64) {

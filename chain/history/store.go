@@ -97,6 +97,7 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	if err != nil {
 		return err
 	}
+	defer sealed.Release()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.queued[digest] {

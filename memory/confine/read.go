@@ -26,16 +26,19 @@ type Content struct {
 
 // Read hashes a regular file, and returns its bytes too if there are at most
 // keep of them. A file that changes meanwhile is read again, a few times.
-func (r *Root) Read(rel string, keep int64) (content Content, err error) {
+func (r *Root) Read(rel string, keep int64) (Content, error) { return r.ReadInto(nil, rel, keep) }
+
+// ReadInto is [Root.Read], with the bytes in buf if they fit.
+func (r *Root) ReadInto(buf []byte, rel string, keep int64) (content Content, err error) {
 	for range readTries {
-		if content, err = r.readOnce(rel, keep); !errors.Is(err, ErrUnstable) {
+		if content, err = r.readOnce(buf, rel, keep); !errors.Is(err, ErrUnstable) {
 			break
 		}
 	}
 	return content, refusal("read", rel, err)
 }
 
-func (r *Root) readOnce(rel string, keep int64) (Content, error) {
+func (r *Root) readOnce(buf []byte, rel string, keep int64) (Content, error) {
 	fd, before, err := r.openRegular(rel)
 	if err != nil {
 		return Content{}, err
@@ -45,7 +48,9 @@ func (r *Root) readOnce(rel string, keep int64) (Content, error) {
 		return Content{}, ErrTooLarge
 	}
 	content := Content{Info: before, Fresh: before.Fresh()}
-	if before.Size <= keep {
+	if before.Size <= min(keep, int64(len(buf))) && buf != nil {
+		content.Bytes = buf[:before.Size]
+	} else if before.Size <= keep {
 		content.Bytes = make([]byte, before.Size)
 	}
 	if content.Hash, err = r.hash(fd, before.Size, content.Bytes); err != nil {
