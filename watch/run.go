@@ -43,7 +43,11 @@ func (r *Recorder) Begin(ctx context.Context, run history.RunStarted) error {
 			return err
 		}
 		r.runID = receipts[0].ID
-		return r.reload()
+		l, err := history.Ask(&r.store.Reader, func(s *history.Snapshot) *layout { return readLayout(s, r.store.Dir()) })
+		if err == nil {
+			r.layout.Store(l) // mount points make no file a pin, so the candidates stand
+		}
+		return err
 	})
 }
 

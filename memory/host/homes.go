@@ -148,6 +148,9 @@ func (homes Homes) IsVolatile(path string) bool {
 
 // IsRule reports whether an absolute path is, or lies in, an agent's rules folder.
 func (homes Homes) IsRule(path string) bool {
+	if len(homes) == 0 && !strings.Contains(path, "/.") && !strings.Contains(path, "/Cline/") {
+		return false // as most files are, and a start asks about each
+	}
 	return slices.ContainsFunc(looseRules, func(folder string) bool { return strings.Contains(path+"/", folder) }) ||
 		homes.rulesOf(path) != ""
 }

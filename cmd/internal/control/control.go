@@ -5,6 +5,7 @@
 package control
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/gob"
@@ -99,8 +100,9 @@ func converse(ctx context.Context, conn *net.UnixConn, handle Handler) {
 	if uid, err := peerUID(conn); err != nil || uid != 0 && uid != os.Geteuid() {
 		return
 	}
-	in, out := gob.NewDecoder(conn), gob.NewEncoder(conn)
-	for err := out.Encode(greeting{protocol, os.Getpid()}); err == nil; {
+	pending := bufio.NewWriter(conn) // gob writes each type apart, and each write wakes the peer
+	in, out := gob.NewDecoder(conn), gob.NewEncoder(pending)
+	for err := out.Encode(greeting{protocol, os.Getpid()}); err == nil && pending.Flush() == nil; {
 		var method string
 		if in.Decode(&method) != nil {
 			return
@@ -119,10 +121,11 @@ func converse(ctx context.Context, conn *net.UnixConn, handle Handler) {
 
 // Client is a connection to a daemon.
 type Client struct {
-	PID  int
-	conn net.Conn
-	in   *gob.Decoder
-	out  *gob.Encoder
+	PID     int
+	conn    net.Conn
+	in      *gob.Decoder
+	out     *gob.Encoder
+	pending *bufio.Writer
 }
 
 // Dial connects to the daemon of a state folder.
@@ -142,7 +145,8 @@ func Dial(stateDir string, patience time.Duration) (*Client, error) {
 	case err != nil:
 		return nil, ErrNoDaemon
 	}
-	c.in, c.out = gob.NewDecoder(c.conn), gob.NewEncoder(c.conn)
+	c.pending = bufio.NewWriter(c.conn)
+	c.in, c.out = gob.NewDecoder(c.conn), gob.NewEncoder(c.pending)
 	var hello greeting
 	_ = c.conn.SetDeadline(time.Now().Add(patience))
 	switch err = c.in.Decode(&hello); {
@@ -167,7 +171,7 @@ func (c *Client) Close() { _ = c.conn.Close() }
 // Call makes one call and waits for its answer.
 func Call[Request, Response any](c *Client, method string, request Request) (response Response, err error) {
 	var r reply
-	if c.out.Encode(method) != nil || c.out.Encode(request) != nil || c.in.Decode(&r) != nil {
+	if c.out.Encode(method) != nil || c.out.Encode(request) != nil || c.pending.Flush() != nil || c.in.Decode(&r) != nil {
 		return response, ErrHungUp
 	}
 	if r.Failure != nil {
