@@ -20,6 +20,7 @@ type kernel struct {
 	view   *view
 	inodes *inodes
 	owner  fuse.Owner
+	closed uint32 // the bits of a mode that are never shown
 	server *fuse.Server
 	seed   maphash.Seed
 
@@ -71,7 +72,7 @@ func (k *kernel) fillAttr(attr *fuse.Attr, in *inode) {
 		k.inodes.with(func() { modTime = in.changed })
 	}
 	*attr = fuse.Attr{
-		Ino: in.id, Mode: in.fileType() | in.mode, Nlink: 1, Owner: k.owner,
+		Ino: in.id, Mode: in.fileType() | in.mode&^k.closed, Nlink: 1, Owner: k.owner,
 		Size: uint64(in.size), Blocks: uint64(in.size+511) / 512,
 	}
 	attr.SetTimes(&modTime, &modTime, &modTime)

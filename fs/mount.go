@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"sidecar/chain/history"
+	"sidecar/memory/account"
 )
 
 const fsName = "sidecar"
@@ -114,7 +115,7 @@ func CheckPoint(dir string) error {
 	return nil
 }
 
-// Mount serves a history at dir, to this process's user alone.
+// Mount serves a history at dir, to one user alone: the one whom this process serves, or else its own.
 func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error) {
 	if err := Prepare(dir); err != nil {
 		return nil, err
@@ -126,8 +127,12 @@ func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error)
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 		seed:          maphash.MakeSeed(),
 	}
+	options, guest := []string{"ro", "nosuid", "nodev", "noexec"}, account.Served()
+	if guest != nil { // the kernel then lets everyone ask, and goes by owners and modes
+		k.owner.Uid, k.closed, options = uint32(guest.UID), 0o077, append(options, "default_permissions")
+	}
 	server, err := fuse.NewServer(k, dir, &fuse.MountOptions{
-		FsName: fsName, Name: fsName, Options: []string{"ro", "nosuid", "nodev", "noexec"},
+		FsName: fsName, Name: fsName, Options: options, AllowOther: guest != nil,
 		DirectMount: true, DirectMountFlags: mountFlags, DisableXAttrs: true,
 		Logger: log.New(io.Discard, "", 0),
 	})

@@ -11,6 +11,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
+	"sidecar/memory/account"
 )
 
 // Request asks what there is to approve.
@@ -220,7 +221,9 @@ func (d *draft) accept(s *history.Snapshot, p Proposal, actor history.Actor) (re
 		if point(root, string(root.Path)); string(root.Dir) != p.Place {
 			return nil, fmt.Errorf("%s has moved again, and no longer leads to %s", root.Path, p.Place)
 		}
-		err = checkWatchable(p.Place, d.reserved)
+		if err = checkWatchable(p.Place, d.reserved); err == nil && account.Swayed(string(root.Path)) {
+			err = checkOwned(p.Place)
+		}
 	}
 	return records, err
 }
@@ -237,6 +240,9 @@ func (d *draft) watchTarget(target, link string) error {
 		}
 		if root := d.at(target); root != nil && string(root.Path) != target && string(root.Dir) != target {
 			return fmt.Errorf("%s is watched as %s; point the link there", target, root.Path)
+		}
+		if err := checkOwned(target); err != nil {
+			return err
 		}
 		root, err := d.watch(target)
 		if err == nil {

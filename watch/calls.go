@@ -16,6 +16,9 @@ const (
 	endedCallLife = time.Minute
 )
 
+// mostCalls bounds the calls under way, and those that have ended. Past it, a writer goes unnamed.
+const mostCalls = 256
+
 // ToolCall is an agent's use of a tool that may write.
 type ToolCall struct {
 	Paths []string // real paths that it plainly writes, with all below them
@@ -49,7 +52,9 @@ func (r *Recorder) ToolBegins(caller history.Caller, tool ToolCall) {
 	if c.bySession == nil {
 		c.bySession = map[history.Scope]*call{}
 	}
-	c.bySession[sessionOf(caller)] = &call{ToolCall: tool, host: caller.Host, expires: now.Add(callLife)}
+	if delete(c.bySession, sessionOf(caller)); len(c.bySession) < mostCalls {
+		c.bySession[sessionOf(caller)] = &call{ToolCall: tool, host: caller.Host, expires: now.Add(callLife)}
+	}
 }
 
 // ToolEnded notes that a session's tool has returned, or will not run.
@@ -59,7 +64,7 @@ func (r *Recorder) ToolEnded(caller history.Caller) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ended = slices.DeleteFunc(c.ended, func(old *call) bool { return now.After(old.expires) })
-	if over := c.bySession[sessionOf(caller)]; over != nil && len(pending) > 0 {
+	if over := c.bySession[sessionOf(caller)]; over != nil && len(pending) > 0 && len(c.ended) < mostCalls {
 		over.pending, over.expires = pending, now.Add(endedCallLife)
 		c.ended = append(c.ended, over)
 	}

@@ -30,7 +30,7 @@ func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, na
 	}
 	more := true
 	for _, r := range l.roots {
-		if door, err := confine.Open(r.files.Dir); err == nil {
+		if door, err := r.open(); err == nil {
 			more = more && descend(r, door, "")
 			door.Close()
 		}

@@ -8,6 +8,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
+	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 )
@@ -47,6 +48,7 @@ func (d *draft) discover(wanted Wanted, aroundProjects bool) {
 	if !wanted.Discover {
 		return
 	}
+	defer account.Borrow()()
 	if len(wanted.Given) == 0 {
 		for _, home := range discover.Homes() {
 			d.place(home, false)
@@ -72,7 +74,7 @@ func (d *draft) discover(wanted Wanted, aroundProjects bool) {
 
 func (d *draft) discoverSessions() {
 	dir := host.RimeSessions()
-	if _, err := os.Stat(dir); err == nil && CheckRoot(dir, d.reserved) == nil && d.at(dir) == nil {
+	if _, err := os.Stat(dir); err == nil && d.mayTakeIn(dir) && CheckRoot(dir, d.reserved) == nil && d.at(dir) == nil {
 		d.watchOnly(Sessions(dir)).Discovered = true
 	}
 }
@@ -138,7 +140,7 @@ func (d *draft) place(p discover.Place, named bool) *history.Root {
 
 func (d *draft) mayDiscover(path string) bool {
 	dir := resolved(path)
-	return CheckRoot(path, d.reserved) == nil && d.at(path) == nil && !slices.ContainsFunc(d.roots, func(r history.Root) bool {
+	return d.mayTakeIn(path) && CheckRoot(path, d.reserved) == nil && d.at(path) == nil && !slices.ContainsFunc(d.roots, func(r history.Root) bool {
 		return len(r.Only) == 0 && !r.Forgotten && history.Within(dir, r.RealPath(""))
 	})
 }

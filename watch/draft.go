@@ -3,13 +3,13 @@ package watch
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/memory/confine"
 	"sidecar/memory/host"
 )
 
@@ -86,9 +86,12 @@ func (d *draft) add(name, path string) *history.Root {
 
 // point aims a root at a path, and notes where that leads if it exists.
 func point(root *history.Root, path string) {
-	root.Path, root.Dir, root.Disk = event.Text(path), "", ""
-	if location, err := confine.Locate(path); err == nil && location.IsDir() {
+	root.Path, root.Dir, root.Disk, root.Owner = event.Text(path), "", "", nil
+	if location, err := locate(path); err == nil && location.IsDir() {
 		root.Dir, root.Disk = event.Text(location.Path), event.Text(location.Disk)
+		if int(location.Owner.UID) != os.Geteuid() {
+			root.Owner = new(history.Owner(location.Owner))
+		}
 	}
 	noteHomes(root)
 }

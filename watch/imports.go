@@ -13,6 +13,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
+	"sidecar/memory/account"
 	"sidecar/memory/host"
 )
 
@@ -143,6 +144,7 @@ func resolvedFile(path string) string {
 
 // admit returns the name under which an import is watched, or else notes that it is not.
 func (f *follower) admit(by Pin, path string) (name string, ok bool) {
+	defer account.Borrow()()
 	if slices.ContainsFunc(f.layout.reserved, func(dir string) bool { return history.Within(path, dir) }) {
 		return "", false
 	}
@@ -162,6 +164,7 @@ func (f *follower) admit(by Pin, path string) (name string, ok bool) {
 }
 
 func leadsToFile(path string) bool {
+	defer account.Borrow()()
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }

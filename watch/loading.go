@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sidecar/chain/history"
+	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 )
@@ -66,7 +67,9 @@ func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(
 			projects = append(projects, r.RealPath(""))
 		}
 	}
+	giveBack := account.Borrow()
 	setup, switches := discover.Inspect(projects)
+	giveBack()
 	for _, r := range j.layout.roots {
 		setup.Agents = append(setup.Agents, host.AgentOf(r.Kind))
 	}
@@ -115,7 +118,10 @@ func (j judge) stranded(notable []host.File) (found []Unloaded) {
 	// The search may stray onto a disk that hangs.
 	gone := make(chan []string, 1)
 	slugs := slices.Sorted(maps.Keys(bySlug))
-	go func() { gone <- discover.Gone(slugs, j.layout.reserved) }()
+	go func() {
+		defer account.Borrow()()
+		gone <- discover.Gone(slugs, j.layout.reserved)
+	}()
 	select {
 	case slugs := <-gone:
 		for _, slug := range slugs {

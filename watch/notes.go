@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"sidecar/chain/history"
+	"sidecar/memory/account"
 )
 
 // TakeNotes commits what hooks have left in the spool, and records the projects that they report.
@@ -40,6 +41,7 @@ func (r *Recorder) takeNotes() (found bool, err error) {
 			return err
 		}
 		found, err = r.redraft(watcher, func(d *draft) error {
+			defer account.Borrow()()
 			for _, project := range projects.sorted() {
 				if d.projectAt(project) != nil {
 					d.above(filepath.Dir(project), false)

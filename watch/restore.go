@@ -97,10 +97,10 @@ func (r *Recorder) carryOut(ctx context.Context, steps []restore.Step, started h
 
 // writeChunk returns what it wrote, by name. It marks the steps that failed.
 func (r *Recorder) writeChunk(root *root, steps []*restore.Step) (map[string]history.File, error) {
-	door, err := confine.Open(root.files.Dir)
+	door, err := root.open()
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = confine.MakeRoot(root.files.Dir, confine.Version{Folders: steps[0].To.Folders}); err == nil {
-			door, err = confine.Open(root.files.Dir)
+		if err = confine.MakeRoot(root.files.Dir, confine.Version{Folders: steps[0].To.Folders}, (*confine.Owner)(root.Owner)); err == nil {
+			door, err = root.open()
 		}
 	}
 	if err != nil {

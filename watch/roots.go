@@ -11,7 +11,6 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
-	"sidecar/memory/confine"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 )
@@ -79,7 +78,7 @@ func checkWatchable(path string, reserved []string) error {
 
 // resolved returns where a path leads, as far as that can be learnt.
 func resolved(path string) string {
-	if location, err := confine.Locate(path); err == nil {
+	if location, err := locate(path); err == nil {
 		return location.Path
 	}
 	return path

@@ -80,13 +80,13 @@ func (w *walk) run(ctx context.Context, last confine.Location) error {
 // open opens the root if it is where it was recorded. An error means that
 // nothing can be said of its files; a root that is really gone is no error.
 func (w *walk) open() (err error) {
-	if w.location, err = confine.Locate(string(w.root.Path)); err != nil {
+	if w.location, err = locate(string(w.root.Path)); err != nil {
 		return err
 	}
 	dir, here := string(w.root.Dir), w.location
 	if !here.IsDir() && dir != "" && here.Path != dir {
 		// The path has lost its way, which says nothing of the directory.
-		if here, err = confine.Locate(dir); err != nil {
+		if here, err = locate(dir); err != nil {
 			return err
 		}
 		if here.IsDir() {
@@ -106,7 +106,7 @@ func (w *walk) open() (err error) {
 	case !here.IsDir():
 		return nil
 	}
-	door, err := confine.Open(dir)
+	door, err := w.root.open()
 	w.door.Store(door)
 	return err
 }

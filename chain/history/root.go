@@ -15,10 +15,11 @@ const OwnRoot = "sidecar"
 // Root is a watched directory. The log holds all of it, so that every command
 // selects the same files whatever its own flags and environment.
 type Root struct {
-	Name event.Text `json:"name"`
-	Path event.Text `json:"path"`           // absolute, as it was given
-	Dir  event.Text `json:"dir,omitempty"`  // where Path led when it was first found
-	Disk event.Text `json:"disk,omitempty"` // the mount point that Dir was under then
+	Name  event.Text `json:"name"`
+	Path  event.Text `json:"path"`            // absolute, as it was given
+	Dir   event.Text `json:"dir,omitempty"`   // where Path led when it was first found
+	Disk  event.Text `json:"disk,omitempty"`  // the mount point that Dir was under then
+	Owner *Owner     `json:"owner,omitempty"` // of Dir then, unless that was sidecar's own user
 
 	Kind       string            `json:"kind,omitempty"`       // a project, or which agent's home, if it is watched as that
 	Only       []event.Text      `json:"only,omitempty"`       // if any, nothing else is selected
@@ -37,6 +38,12 @@ type Root struct {
 	RestorePins bool `json:"restorePins,omitempty"` // a pin that changes is put back unasked
 	Scanned     bool `json:"scanned,omitempty"`     // its first scan is complete
 	Forgotten   bool `json:"forgotten,omitempty"`
+}
+
+// Owner is whom a folder belongs to.
+type Owner struct {
+	UID uint32 `json:"uid"`
+	GID uint32 `json:"gid"`
 }
 
 // Import is a file that a pin has an agent load too.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -79,6 +80,9 @@ func (n Note) Record() Record {
 	case n.Denial != nil:
 		record = *n.Denial
 	case n.Context != nil:
+		if slices.ContainsFunc(n.Context.Resident, func(ref event.Ref) bool { return !validName(string(ref.ID)) || len(ref.ID) > 2*unix.PathMax }) {
+			return nil // the index could not file it
+		}
 		context := *n.Context
 		context.Ref = ContextRef(n.Block)
 		record = context

@@ -16,6 +16,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +38,8 @@ type Root struct {
 	walk     bool  // do without openat2
 	mount    int64 // the mount that the root is on
 	activity atomic.Int64
+	asUser   bool       // see [OpenAsUser]
+	making   sync.Mutex // folders, so that nothing is put in one before it has its owner
 }
 
 // UsesOpenat2 reports whether the kernel confines each access, which is otherwise done by the walk.
@@ -133,6 +136,7 @@ func (r *Root) inParent(op, rel string, use func(dir int, base string) error) er
 
 // Stat describes what is at rel, a link included, without opening it.
 func (r *Root) Stat(rel string) (info Info, err error) {
+	defer r.asReader()()
 	err = r.inParent("stat", rel, func(dir int, base string) (err error) {
 		info, err = statAt(dir, base)
 		return err
@@ -142,6 +146,7 @@ func (r *Root) Stat(rel string) (info Info, err error) {
 
 // ReadLink returns the text of a symbolic link.
 func (r *Root) ReadLink(rel string) (target string, err error) {
+	defer r.asReader()()
 	err = r.inParent("readlink", rel, func(dir int, base string) error {
 		buf := make([]byte, unix.PathMax)
 		n, err := unix.Readlinkat(dir, base, buf)

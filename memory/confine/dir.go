@@ -16,6 +16,7 @@ type Dir struct {
 
 // OpenDir opens a folder.
 func (r *Root) OpenDir(rel string) (*Dir, error) {
+	defer r.asReader()()
 	fd, err := r.open(rel, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, refusal("open", rel, err)
@@ -49,6 +50,7 @@ func (d *Dir) Stat(name string) (Info, error) {
 	if name == ".." || strings.Contains(name, "/") {
 		return Info{}, refusal("stat", name, unix.EXDEV)
 	}
+	defer d.root.asReader()()
 	d.root.activity.Add(1)
 	info, err := statAt(d.fd, name)
 	return info, refusal("stat", name, err)

@@ -24,6 +24,7 @@ type ID struct{ Device, Inode uint64 }
 type Info struct {
 	Kind       Kind
 	ID         ID
+	Owner      Owner
 	Links      uint64
 	Size       int64
 	Mode       uint32 // permission bits
@@ -84,6 +85,6 @@ func newInfo(st *unix.Stat_t) Info {
 	}
 	return Info{
 		Kind: kind, ID: ID{uint64(st.Dev), st.Ino}, Links: uint64(st.Nlink), Size: st.Size, Mode: uint32(st.Mode) & 0o777,
-		ModTime: time.Unix(st.Mtim.Unix()), ChangeTime: time.Unix(st.Ctim.Unix()),
+		Owner: Owner{st.Uid, st.Gid}, ModTime: time.Unix(st.Mtim.Unix()), ChangeTime: time.Unix(st.Ctim.Unix()),
 	}
 }

@@ -16,6 +16,7 @@ type Location struct {
 	Existing string // Path if that is a directory, else its nearest ancestor that is
 	Disk     string // the mount point that Existing is under
 	ID       ID     // of Existing
+	Owner    Owner  // likewise
 }
 
 // IsDir reports whether the path leads to a directory.
@@ -33,7 +34,7 @@ func Locate(path string) (Location, error) {
 		}
 		switch {
 		case err == nil && info.Kind == Directory:
-			l = Location{Path: filepath.Join(resolved, rest), Existing: resolved, ID: info.ID}
+			l = Location{Path: filepath.Join(resolved, rest), Existing: resolved, ID: info.ID, Owner: info.Owner}
 		case err != nil && !absent(err), ancestor == filepath.Dir(ancestor):
 			return l, &os.PathError{Op: "resolve", Path: path, Err: err}
 		}

@@ -22,7 +22,7 @@ func TestLocateResolvesAsFarAsThePathExists(t *testing.T) {
 			require.NoError(t, err)
 			existing, err := f.Stat(tt.existing)
 			require.NoError(t, err)
-			assert.Equal(t, Location{f.path(tt.path), f.path(tt.existing), got.Disk, existing.ID}, got)
+			assert.Equal(t, Location{f.path(tt.path), f.path(tt.existing), got.Disk, existing.ID, existing.Owner}, got)
 			assert.Equal(t, tt.path == tt.existing, got.IsDir())
 		}
 		require.NoError(t, os.Symlink("loop", f.path("loop")))

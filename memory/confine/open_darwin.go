@@ -20,3 +20,10 @@ func exchange(dir int, a, b string) error { return unix.RenameatxNp(dir, a, dir,
 func renameExclusive(dir int, from, to string) error {
 	return unix.RenameatxNp(dir, from, dir, to, unix.RENAME_EXCL)
 }
+
+func (o *Owner) giveLink(dir int, name string) error {
+	if o == nil {
+		return nil
+	}
+	return unix.Fchownat(dir, name, int(o.UID), int(o.GID), unix.AT_SYMLINK_NOFOLLOW)
+}

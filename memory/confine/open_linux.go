@@ -80,3 +80,19 @@ func exchange(dir int, a, b string) error {
 func renameExclusive(dir int, from, to string) error {
 	return unix.Renameat2(dir, from, dir, to, unix.RENAME_NOREPLACE)
 }
+
+// giveLink hands over what is at a name, if that is still a link.
+func (o *Owner) giveLink(dir int, name string) error {
+	if o == nil {
+		return nil
+	}
+	fd, err := openByWalk(dir, name, unix.O_PATH, anyMount)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	if info, err := statOpen(fd); err != nil || info.Kind != Symlink {
+		return ErrUnstable
+	}
+	return unix.Fchownat(fd, "", int(o.UID), int(o.GID), unix.AT_EMPTY_PATH)
+}

@@ -30,6 +30,7 @@ func (r *Root) Read(rel string, keep int64) (Content, error) { return r.ReadInto
 
 // ReadInto is [Root.Read], with the bytes in buf if they fit.
 func (r *Root) ReadInto(buf []byte, rel string, keep int64) (content Content, err error) {
+	defer r.asReader()()
 	for range readTries {
 		if content, err = r.readOnce(buf, rel, keep); !errors.Is(err, ErrUnstable) {
 			break

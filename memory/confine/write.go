@@ -48,30 +48,35 @@ func (v Version) folderMode(depth int) uint32 {
 }
 
 // MakeRoot makes a root that has vanished, by an absolute path that must hold no links.
-func MakeRoot(dir string, v Version) error {
+// If we are root it goes to an owner, or with nil to that of the folder above it.
+func MakeRoot(dir string, v Version, owner *Owner) error {
 	top, err := Open("/")
 	if err != nil {
 		return err
 	}
 	defer top.Close()
+	if os.Geteuid() != 0 {
+		owner = nil
+	}
 	parts := strings.Split(strings.TrimPrefix(dir, "/"), "/")
-	fd, err := makeFolders(top.fd, parts, anyMount, func(i int) uint32 {
+	fd, err := makeFolders(top.fd, parts, anyMount, func(i int) (uint32, *Owner) {
 		if i < len(parts)-1 {
-			return 0o755
+			return 0o755, nil
 		}
-		return v.folderMode(0)
+		return v.folderMode(0), owner
 	})
 	_ = unix.Close(fd)
 	return refusal("mkdir", dir, err)
 }
 
 // makeFolders opens a folder one component at a time, making those that are missing.
-func makeFolders(from int, parts []string, check func(fd int) error, mode func(i int) uint32) (int, error) {
+func makeFolders(from int, parts []string, check func(fd int) error, wanted func(i int) (mode uint32, owner *Owner)) (int, error) {
 	fd, err := openByWalk(from, "", searchFlags, check)
 	for i := 0; i < len(parts) && err == nil; i++ {
 		parent := fd
 		if fd, err = openByWalk(parent, parts[i], searchFlags, check); errors.Is(err, unix.ENOENT) {
-			if err = makeFolder(parent, parts[i], mode(i)); err == nil {
+			mode, owner := wanted(i)
+			if err = makeFolder(parent, parts[i], mode, cmp.Or(owner, heirOf(parent, "."))); err == nil {
 				fd, err = openByWalk(parent, parts[i], searchFlags, check)
 			}
 		}
@@ -80,7 +85,7 @@ func makeFolders(from int, parts []string, check func(fd int) error, mode func(i
 	return fd, err
 }
 
-func makeFolder(parent int, name string, mode uint32) error {
+func makeFolder(parent int, name string, mode uint32, owner *Owner) error {
 	if err := unix.Mkdirat(parent, name, mode); errors.Is(err, unix.EEXIST) {
 		return nil
 	} else if err != nil {
@@ -90,19 +95,12 @@ func makeFolder(parent int, name string, mode uint32) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
-	return cmp.Or(adoptOwner(parent, name, "."), unix.Fchmod(fd, mode), unix.Fsync(fd), syncFolder(parent))
-}
-
-// adoptOwner gives a new entry the owner of the first model that exists, if we are root.
-func adoptOwner(dir int, name string, models ...string) error {
-	for _, model := range models {
-		var st unix.Stat_t
-		if os.Geteuid() == 0 && unix.Fstatat(dir, model, &st, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			return unix.Fchownat(dir, name, int(st.Uid), int(st.Gid), unix.AT_SYMLINK_NOFOLLOW)
-		}
+	folder := os.NewFile(uintptr(fd), name)
+	defer folder.Close()
+	if names, _ := folder.Readdirnames(1); owner != nil && len(names) > 0 {
+		return nil // another has taken the name of the one that we made, and is not ours to give away
 	}
-	return nil
+	return cmp.Or(owner.give(fd), unix.Fchmod(fd, mode), unix.Fsync(fd), syncFolder(parent))
 }
 
 func syncFolder(dir int) error {
@@ -125,7 +123,9 @@ func syncFolder(dir int) error {
 //  5. sync the folder
 func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
 	parts := strings.Split(rel, "/")
-	made, err := makeFolders(r.fd, parts[:len(parts)-1], r.checkMount, func(i int) uint32 { return v.folderMode(i + 1) })
+	r.making.Lock()
+	made, err := makeFolders(r.fd, parts[:len(parts)-1], r.checkMount, func(i int) (uint32, *Owner) { return v.folderMode(i + 1), nil })
+	r.making.Unlock()
 	if err != nil {
 		return false, refusal("mkdir", rel, err)
 	}
@@ -168,7 +168,7 @@ func writeDraft(dir int, draft, base string, v Version) error {
 		if err := unix.Symlinkat(v.Link, dir, draft); err != nil {
 			return err
 		}
-		return adoptOwner(dir, draft, base, ".")
+		return heirOf(dir, base, ".").giveLink(dir, draft)
 	}
 	fd, err := unix.Openat(dir, draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
 	if err != nil {
@@ -179,7 +179,7 @@ func writeDraft(dir int, draft, base string, v Version) error {
 	if _, err := file.Write(v.Content); err != nil {
 		return err
 	}
-	return cmp.Or(adoptOwner(dir, draft, base, "."), unix.Fchmod(fd, v.Mode&0o777), file.Sync())
+	return cmp.Or(heirOf(dir, base, ".").give(fd), unix.Fchmod(fd, v.Mode&0o777), file.Sync())
 }
 
 // Displace takes away what is at rel, durably, and leaves it at [Displaced].

@@ -25,7 +25,7 @@ func TestNothingIsWrittenThroughALinkedFolder(t *testing.T) {
 				require.ErrorIs(t, f.Displace(rel), ErrLink, rel)
 				require.ErrorIs(t, f.SwapBack(rel), ErrLink, rel)
 				require.ErrorIs(t, f.Remove(Displaced(rel)), ErrLink, rel)
-				require.ErrorIs(t, MakeRoot(filepath.Dir(f.path(rel)), Version{}), ErrLink, rel)
+				require.ErrorIs(t, MakeRoot(filepath.Dir(f.path(rel)), Version{}, nil), ErrLink, rel)
 				f.Prune(rel)
 			}
 		}

@@ -122,8 +122,8 @@ func TestModesAreAsRecordedWhateverTheUmask(t *testing.T) {
 			defer unix.Umask(unix.Umask(umask))
 			f.replace(t, "a/shared/sealed/plain/run", Version{Mode: 0o4775, Folders: []uint32{0o777, 0o777, 0o770, 0o550}})
 			f.replace(t, note, Version{Mode: 0o444})
-			require.NoError(t, MakeRoot(f.path("above/root"), Version{Folders: []uint32{0o750}}))
-			require.NoError(t, MakeRoot(f.dir, Version{Folders: []uint32{0o777}}))
+			require.NoError(t, MakeRoot(f.path("above/root"), Version{Folders: []uint32{0o750}}, nil))
+			require.NoError(t, MakeRoot(f.dir, Version{Folders: []uint32{0o777}}, nil))
 			assertModes(t, f.dir, map[string]fs.FileMode{
 				"": 0o700, "a": 0o700, // they were there already
 				"a/shared": 0o770, "a/shared/sealed": 0o750, "a/shared/sealed/plain": 0o755, "a/shared/sealed/plain/run": 0o775,

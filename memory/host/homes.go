@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"sidecar/memory/account"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -15,7 +17,7 @@ type Home struct{ Kind, Dir string }
 
 // Expand makes a path from a variable or a setting absolute, or returns "".
 func Expand(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+	if home := account.Home(); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
 		path = home + path[1:]
 	}
 	if !filepath.IsAbs(path) {
@@ -24,11 +26,22 @@ func Expand(path string) string {
 	return filepath.Clean(path)
 }
 
+// moved passes over a variable that is about root's own agent, in a process that serves another user.
 func (h *home) moved() string {
-	if dir := Expand(os.Getenv(h.variable)); dir != "" {
+	if dir := Expand(os.Getenv(h.variable)); dir != "" && !account.Foreign(dir) {
 		return filepath.Join(dir, h.below)
 	}
 	return ""
+}
+
+// Variables returns the names of those that move a home.
+func Variables() (names []string) {
+	for _, h := range table {
+		if h.variable != "" {
+			names = append(names, h.variable)
+		}
+	}
+	return names
 }
 
 // Dir returns where the environment puts the home of an agent, whether or not it exists.
