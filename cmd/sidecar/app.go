@@ -18,6 +18,7 @@ import (
 	"sidecar/cmd/internal/hook"
 	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/service"
 	"sidecar/cmd/internal/ui"
 )
 
@@ -25,21 +26,23 @@ import (
 type app struct {
 	stateFlag, configFlag string
 	json                  bool
+	allow                 allowFlags
 
-	started   bool // the command line was accepted
-	session   engine.Session
-	notifier  *notify.Notifier // for the alarms that this process raises, when no daemon runs
-	configErr error            // the session then has the default configuration
+	started    bool // the command line was accepted
+	session    engine.Session
+	system     *service.System  // if the state is a system service's
+	otherState string           // that of a system service which this user's own record hides
+	notifier   *notify.Notifier // for the alarms that this process raises, when no daemon runs
+	configErr  error            // the session then has the default configuration
 }
 
 // action wraps a command's work with finding the state and the configuration.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) (err error) {
+	return func(command *cobra.Command, args []string) error {
 		a.started = true
-		if a.session.State, err = config.StateDir(a.stateFlag); err != nil {
+		if err := a.locate(command); err != nil {
 			return err
 		}
-		a.session.Config, a.configErr = config.Load(a.configFlag)
 		a.notifier = notify.New(a.session.Config.Notify, a.invocation(), func(message string) { ui.Say("%s", message) })
 		a.session.Writing.Committed = a.notifier.Tell
 		return work(command.Context(), args)
@@ -65,8 +68,11 @@ func (a *app) tolerant(work func(ctx context.Context, args []string) error) func
 
 func (a *app) stateIsEmpty() bool {
 	entries, _ := os.ReadDir(a.session.State)
-	return len(entries) == 0
+	return len(entries) == 0 && !a.isGuest()
 }
+
+// isGuest reports whether the state can be reached only through the system service.
+func (a *app) isGuest() bool { return a.session.Service != "" }
 
 func (a *app) hook() hook.Hook { return hook.Hook{Session: &a.session, Invocation: a.invocation} }
 
@@ -78,6 +84,11 @@ func (a *app) invocation() ui.Invocation {
 	invocation := ui.Invocation{Program: program()}
 	if state, err := config.Absolute(a.stateFlag); a.stateFlag != "" && err == nil {
 		invocation.Flags = []string{"--state", state}
+	}
+	if a.system != nil {
+		if invocation.AsRoot = ownersCommands; a.system.State != service.DefaultState() {
+			invocation.Flags = []string{"--state", a.system.State}
+		}
 	}
 	return invocation
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sidecar/chain"
 	"sidecar/cmd/internal/engine"
 )
 
@@ -18,16 +17,15 @@ agent cannot reach, it proves later that nothing up to it was rewritten or rolle
 		Example: `  sidecar checkpoint > /media/stick/checkpoint
   sidecar verify --checkpoint /media/stick/checkpoint`,
 		Args: cobra.NoArgs,
-		RunE: a.tolerant(func(context.Context, []string) error {
-			verified, err := engine.VerifiedHead(a.session.State)
+		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			head, err := engine.Checkpoint.In(ctx, &a.session, true)
 			if err != nil {
 				return err
 			}
-			key, err := chain.PublicKey(a.session.State)
+			key, err := engine.PublicKey.In(ctx, &a.session, true)
 			if err != nil {
 				return err
 			}
-			head := verified.Head
 			result := struct {
 				Host       string `json:"host"`
 				Receipts   int64  `json:"receipts"`

@@ -28,7 +28,11 @@ A warning is something that sidecar does without, and exits 0.`,
 			}
 			status.Unanswered = a.session.Unanswered
 			style := a.style()
-			r := doctor.Setup{StateDir: a.session.State, Config: a.session.Config, ConfigErr: a.configErr, Status: status, Invocation: style.Invocation}.Examine()
+			lastCalls, _ := engine.LastCalls.In(ctx, &a.session, true) // the status has said what is wrong
+			r := doctor.Setup{
+				StateDir: a.session.State, System: a.system != nil, Guest: a.isGuest(), Config: a.session.Config, ConfigErr: a.configErr,
+				Status: status, LastCalls: lastCalls, Invocation: style.Invocation,
+			}.Examine()
 			if err := printResult(a, r, func() string { return style.Doctor(r) }); err != nil || r.State != doctor.Fault {
 				return err
 			}

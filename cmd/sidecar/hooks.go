@@ -112,10 +112,10 @@ func stableProgram() (string, error) {
 
 // hookFlags spells out what was chosen here, since an agent may not pass our variables on.
 func (a *app) hookFlags(rime bool) (flags []string) {
-	if a.stateFlag+os.Getenv("SIDECAR_STATE") != "" {
+	if a.stateIsChosen() {
 		flags = append(flags, "--state", a.session.State)
 	}
-	if a.configFlag+os.Getenv("SIDECAR_CONFIG") != "" {
+	if a.configIsChosen() {
 		flags = append(flags, "--config", a.session.Config.Path)
 	}
 	if rime {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sidecar/chain"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/engine"
 )
@@ -55,7 +55,7 @@ func (a *app) log(ctx context.Context, request engine.LogRequest, follow bool) e
 		if !follow || page.Closed {
 			return nil
 		}
-		if err := a.awaitReceipt(page.Next.Seq); err != nil {
+		if err := a.awaitReceipt(ctx, page.Next.Seq); err != nil {
 			return err
 		}
 	}
@@ -82,21 +82,22 @@ func (a *app) printPage(page engine.LogPage) error {
 
 // awaitReceipt waits for the head to sign a receipt. It holds nothing open
 // meanwhile, so that daemons can come and go.
-func (a *app) awaitReceipt(seq int64) error {
+func (a *app) awaitReceipt(ctx context.Context, seq int64) error {
 	if err := a.session.Close(); err != nil {
 		return err
 	}
-	first, err := chain.VerifyHead(a.session.State)
-	for now := first; err == nil; now, err = chain.VerifyHead(a.session.State) {
-		if now.Err() != nil {
-			return now.Err()
+	for host := ""; ; {
+		head, err := engine.Head.In(ctx, &a.session, true)
+		time.Sleep(50 * time.Millisecond)
+		if errors.Is(err, engine.ErrServiceStopped) {
+			continue
+		} else if err != nil {
+			return err
 		}
-		if now.Head.Host != first.Head.Host || now.Head.Size < seq {
+		if host = cmp.Or(host, head.Host); head.Host != host || head.Size < seq {
 			return errors.New("the record was replaced while it was being followed")
-		}
-		if time.Sleep(50 * time.Millisecond); now.Head.Size > seq {
+		} else if head.Size > seq {
 			return nil
 		}
 	}
-	return err
 }

@@ -56,7 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("The record itself:", a.verifyCommand(), a.purgeCommand(), a.recoverCommand())
 	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
 	group("Many machines:", a.collectCommand(), a.fleetCommand())
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.serviceCommand(), a.versionCommand())
 	return root
 }
 
@@ -76,7 +76,13 @@ func (a *app) complain(command *cobra.Command, err error) int {
 		lines[i] = ui.EscapeKeepingTabs(lines[i])
 	}
 	ui.Say("%s %s", palette.Paint(ui.Bad, "sidecar:"), strings.Join(lines, "\n"))
-	if failure.Next != nil {
+	if failure.NeedsRoot {
+		again := a.invocation()
+		if again.AsRoot = os.Args[1:2]; a.stateFlag != "" {
+			again.Flags = nil // they are among the arguments
+		}
+		ui.Say("Try: %s", palette.Paint(ui.Action, again.Command(os.Args[1:]...)))
+	} else if failure.Next != nil {
 		ui.Say("Try: %s", palette.Paint(ui.Action, a.style().Command(failure.Next...)))
 	}
 	return failure.Code

@@ -24,24 +24,15 @@ signed head and the hashes between them, and anyone with the public key can chec
   sidecar proof key > sidecar.pub
   sidecar proof check 24.tlog-proof --key sidecar.pub`,
 		Args: cobra.ExactArgs(1),
-		RunE: a.tolerant(func(_ context.Context, args []string) error {
+		RunE: a.tolerant(func(ctx context.Context, args []string) error {
 			seq, err := strconv.ParseUint(strings.TrimSpace(args[0]), 10, 63)
 			if err != nil {
 				return &exit.Error{Code: exit.Usage, Message: strconv.Quote(args[0]) + " is not a receipt's number", Next: []string{"log"}}
 			}
-			verified, err := engine.VerifiedHead(a.session.State)
+			result, err := engine.Prove.In(ctx, &a.session, int64(seq))
 			if err != nil {
 				return err
 			}
-			proof, err := chain.Prove(a.session.State, verified.Head, int64(seq))
-			if err != nil {
-				return err
-			}
-			result := struct {
-				Seq      uint64 `json:"seq"`
-				Receipts int64  `json:"receipts"`
-				Proof    string `json:"proof"`
-			}{seq, verified.Head.Size, string(proof)}
 			return printResult(a, result, func() string { return result.Proof })
 		}),
 	}
@@ -55,8 +46,8 @@ func (a *app) proofKeyCommand() *cobra.Command {
 		Short:   "Print the public key that checks proofs and checkpoints",
 		Example: `  sidecar proof key > sidecar.pub`,
 		Args:    cobra.NoArgs,
-		RunE: a.tolerant(func(context.Context, []string) error {
-			key, err := chain.PublicKey(a.session.State)
+		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			key, err := engine.PublicKey.In(ctx, &a.session, true)
 			if err != nil {
 				return err
 			}
@@ -84,8 +75,8 @@ no state; without, it uses the key of this one. Exits 1 if the proof does not ho
 			}
 			return a.checkProof(args[0], key)
 		}
-		return a.tolerant(func(context.Context, []string) error {
-			if key, err = chain.PublicKey(a.session.State); errors.Is(err, chain.ErrNoRecord) {
+		return a.tolerant(func(ctx context.Context, _ []string) error {
+			if key, err = engine.PublicKey.In(ctx, &a.session, true); errors.Is(err, chain.ErrNoRecord) {
 				return exit.Usagef("there is no record here to take a key from; add --key, with what `sidecar proof key` prints on the host that made the proof")
 			} else if err != nil {
 				return err

@@ -55,6 +55,9 @@ With --session, do so for one session's reflection alone. sidecar may be running
 }
 
 func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
+	if a.isGuest() {
+		return engine.ErrNeedsRoot
+	}
 	if _, err := chain.VerifyHead(a.session.State); err != nil {
 		return err
 	}

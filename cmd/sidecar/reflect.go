@@ -63,6 +63,9 @@ func (a *app) reflectStartCommand() *cobra.Command {
 		Example: "  sidecar reflect start\n  sidecar reflect start --source-dir ./session-a1 --max-cycles 1",
 		Args:    oneSelector,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
+			if a.isGuest() {
+				return engine.ErrNeedsRoot
+			}
 			injected, err := strconv.ParseBool(cmp.Or(os.Getenv("SIDECAR_TEST_CLOCK"), "0"))
 			if err != nil {
 				return exit.Usagef("SIDECAR_TEST_CLOCK must be 1 or 0")

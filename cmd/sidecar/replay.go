@@ -55,6 +55,10 @@ Exits 1 if the events fail, and 3 if they pass but a last line is torn.`,
 			return a.printReplay(r, err, flags)
 		}
 		return a.tolerant(func(context.Context, []string) error {
+			if a.isGuest() { // it holds the whole log in memory, which is too much to ask of the service
+				return &exit.Error{Code: exit.Attention, NeedsRoot: true,
+					Message: "only root can replay the system service's stored versions; for the receipts alone: sidecar log --json | sidecar replay -"}
+			}
 			r, err := engine.ReplayState(a.session.State, options)
 			return a.printReplay(r, err, flags)
 		})(command, nil)

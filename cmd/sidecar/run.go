@@ -1,18 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"sidecar/chain/durable"
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/daemon"
 	"sidecar/cmd/internal/demo"
 	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/service"
 	"sidecar/memory/discover"
 	"sidecar/watch"
 )
@@ -50,6 +54,8 @@ the agents on this machine, and the project that you are in.`,
 	flags.BoolVar(&f.once, "once", false, "record what is there now, then exit")
 	flags.BoolVar(&f.demo, "demo", false, "run on a sample memory in a temporary folder")
 	f.ship.addTo(command)
+	a.allow.addTo(command, "as root, watch the agents of this `USER`, who may then read the record and use hooks")
+	command.MarkFlagsMutuallyExclusive("allow", "demo")
 	command.MarkFlagsMutuallyExclusive("mount", "no-mount")
 	return command
 }
@@ -69,6 +75,9 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 		}
 	case a.configErr != nil:
 		return a.configErr
+	}
+	if options.System, err = a.systemToRun(f.demo); err != nil {
+		return err
 	}
 	if options.Wanted, err = f.wanted(options.Config, dirs); err != nil {
 		return err
@@ -97,6 +106,21 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, stopSignals...)
 	defer stop()
 	return daemon.Run(ctx, options)
+}
+
+// systemToRun returns what a run that allows a user publishes of itself, or nil.
+func (a *app) systemToRun(demo bool) (*service.System, error) {
+	if a.system == nil || demo {
+		return nil, nil
+	}
+	// A state that is yet to be made in /tmp is anybody's, and one that is there is not.
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(a.system.State), 0o755), durable.MkdirAll(a.system.State)); err != nil {
+		return nil, err
+	}
+	if err := checkSystem(a.system, a.session.Config, ""); err != nil || a.allow.user == "" {
+		return nil, err
+	}
+	return a.system, nil
 }
 
 func (f runFlags) wanted(cfg config.Config, dirs []string) (wanted watch.Wanted, err error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sidecar/chain/event"
 	"sidecar/cmd/internal/control"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
@@ -33,6 +34,9 @@ not be checked, and 4 if the record itself fails verification.`,
 				r = engine.FailedStatus(err)
 			}
 			r.SwitchedOff = append(r.SwitchedOff, discover.VariableSwitches()...)
+			if a.otherState != "" {
+				r.Notices = append(r.Notices, event.Text("this is your own record; for the system service's, add --state "+a.otherState))
+			}
 			if r.Unanswered = a.session.Unanswered; r.Unanswered {
 				r.AddProblem(control.ErrNoAnswer.Error())
 			} else if requireRunning && !r.Running {

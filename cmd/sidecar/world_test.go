@@ -47,7 +47,7 @@ func newSerialWorld(t *testing.T) *world {
 		state: dir + "/home/.local/state/sidecar", config: dir + "/home/.config/sidecar/sidecar.toml",
 		// Nothing is inherited, so no agent's variable leads to a real home.
 		env: []string{
-			"HOME=" + dir + "/home", "XDG_RUNTIME_DIR=" + dir + "/run", "TMPDIR=" + dir + "/tmp", "TZ=UTC",
+			"HOME=" + dir + "/home", "XDG_RUNTIME_DIR=" + dir + "/run", "TMPDIR=" + dir + "/tmp", "TZ=UTC", "SIDECAR_SYSTEM_ROOT=" + dir + "/system",
 			"PATH=" + filepath.Dir(sidecar) + ":" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0 halt_on_error=1",
 		},
 	}

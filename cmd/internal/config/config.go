@@ -166,7 +166,7 @@ func (c *Config) parse(text []byte) (line int, err error) {
 	}
 	headers, taken := rootHeader().FindAllIndex(text, -1), map[string]bool{}
 	for i := range c.Roots {
-		c.Roots[i].Path = c.absolute(c.Roots[i].Path)
+		c.Roots[i].Path = c.absolute(expandWatched(c.Roots[i].Path))
 		if err := c.Roots[i].check(taken); err != nil {
 			if i < len(headers) {
 				line = bytes.Count(text[:headers[i][0]], []byte("\n"))

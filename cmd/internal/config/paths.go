@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sidecar/cmd/internal/exit"
+	"sidecar/memory/account"
 )
 
 // StateDir returns the state folder that a flag names, or else the environment.
@@ -36,8 +37,17 @@ func locate(flag, variable, xdgVariable, inHome, name string) (path string, chos
 func Absolute(path string) (string, error) { return filepath.Abs(expandHome(path)) }
 
 func expandHome(path string) string {
+	home, _ := os.UserHomeDir()
+	return expand(path, home)
+}
+
+// expandWatched is for a folder that is watched. To a system service ~ is then its user's home,
+// while in what root runs or trusts it stays root's.
+func expandWatched(path string) string { return expand(path, account.Home()) }
+
+func expand(path, home string) string {
 	first, _, _ := strings.Cut(path, "/")
-	if home, err := os.UserHomeDir(); err == nil && (first == "~" || first == "$HOME" || first == "${HOME}") {
+	if home != "" && (first == "~" || first == "$HOME" || first == "${HOME}") {
 		return home + path[len(first):]
 	}
 	return path

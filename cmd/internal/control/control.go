@@ -1,5 +1,6 @@
 // Package control is the daemon's Unix socket. It carries calls from commands,
-// in gob, and admits only the daemon's own user and root.
+// in gob, and admits only the daemon's own user and root. A user whom root allows
+// in has a socket of their own.
 //
 // The daemon speaks first, so a client can tell a hung daemon from a busy one.
 package control
@@ -11,13 +12,17 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"sidecar/cmd/internal/exit"
 )
@@ -61,10 +66,22 @@ type Handler func(ctx context.Context, method string, request *gob.Decoder) (res
 // Serve answers calls until stop is called, which waits for those under way.
 // The caller must hold the state's lock, so that any socket there is a dead one.
 func Serve(stateDir string, handle Handler) (stop func(), err error) {
-	path := filepath.Join(stateDir, socketName)
+	return listen(stateDir, os.Geteuid(), math.MaxInt64, func(ctx context.Context, conn *net.UnixConn) {
+		for c, err := greet(conn, conn); err == nil; {
+			var method string
+			if err = c.in.Decode(&method); err == nil {
+				err = c.answer(ctx, method, handle)
+			}
+		}
+	})
+}
+
+// listen converses with one user and root, on at most some number of connections at once.
+func listen(dir string, uid int, most int64, converse func(context.Context, *net.UnixConn)) (stop func(), err error) {
+	path := filepath.Join(dir, socketName)
 	_ = os.Remove(path)
 	var listener *net.UnixListener
-	err = viaShortPath(stateDir, func(path string) (err error) {
+	err = viaShortPath(dir, func(path string) (err error) {
 		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
 		return err
 	})
@@ -72,18 +89,27 @@ func Serve(stateDir string, handle Handler) (stop func(), err error) {
 		return nil, fmt.Errorf("cannot open the control socket: %w", err)
 	}
 	listener.SetUnlinkOnClose(false)
-	_ = os.Chmod(path, 0o600) // the folder's mode and the check of the peer both stand behind this
+	_, _ = os.Chmod(path, 0o600), os.Chown(path, uid, -1) // the check of the peer stands behind this
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		for ctx.Err() == nil {
+		for room := semaphore.NewWeighted(most); room.Acquire(ctx, 1) == nil; {
 			conn, err := listener.AcceptUnix()
-			if err == nil {
-				serving.Go(func() { converse(ctx, conn, handle) })
-			} else if ctx.Err() == nil {
-				time.Sleep(50 * time.Millisecond) // out of descriptors, most likely
+			if err != nil {
+				if room.Release(1); ctx.Err() == nil {
+					time.Sleep(50 * time.Millisecond) // out of descriptors, most likely
+				}
+				continue
 			}
+			serving.Go(func() {
+				defer room.Release(1)
+				defer conn.Close()
+				defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+				if peer, err := peerUID(conn); err == nil && (peer == 0 || peer == uid) {
+					converse(ctx, conn)
+				}
+			})
 		}
 	})
 	return func() {
@@ -94,29 +120,35 @@ func Serve(stateDir string, handle Handler) (stop func(), err error) {
 	}, nil
 }
 
-func converse(ctx context.Context, conn *net.UnixConn, handle Handler) {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if uid, err := peerUID(conn); err != nil || uid != 0 && uid != os.Geteuid() {
-		return
+// conversation is the daemon's end of a connection.
+type conversation struct {
+	in      *gob.Decoder
+	out     *gob.Encoder
+	pending *bufio.Writer // gob writes each type apart, and each write wakes the peer
+}
+
+// greet begins a conversation.
+func greet(from io.Reader, to io.Writer) (conversation, error) {
+	pending := bufio.NewWriter(to)
+	c := conversation{gob.NewDecoder(from), gob.NewEncoder(pending), pending}
+	return c, cmp.Or(c.out.Encode(greeting{protocol, os.Getpid()}), pending.Flush())
+}
+
+// answer serves a call whose method has been read. An error ends the conversation.
+func (c conversation) answer(ctx context.Context, method string, handle Handler) (err error) {
+	respond, failure := handle(ctx, method, c.in)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	pending := bufio.NewWriter(conn) // gob writes each type apart, and each write wakes the peer
-	in, out := gob.NewDecoder(conn), gob.NewEncoder(pending)
-	for err := out.Encode(greeting{protocol, os.Getpid()}); err == nil && pending.Flush() == nil; {
-		var method string
-		if in.Decode(&method) != nil {
-			return
-		}
-		respond, failure := handle(ctx, method, in)
-		if ctx.Err() != nil {
-			return
-		}
-		if failure != nil {
-			err = out.Encode(reply{exit.Of(failure)})
-		} else if err = out.Encode(reply{}); err == nil {
-			err = respond(out)
-		}
+	if failure != nil {
+		err = c.out.Encode(reply{exit.Of(failure)})
+	} else if err = c.out.Encode(reply{}); err == nil {
+		err = respond(c.out)
 	}
+	if err != nil {
+		return err
+	}
+	return c.pending.Flush()
 }
 
 // Client is a connection to a daemon.

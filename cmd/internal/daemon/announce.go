@@ -56,6 +56,12 @@ func (d *daemon) announce(ctx context.Context) error {
 			say("Note: that is the second choice, since " + ui.Escape(why))
 		}
 	}
+	if s := d.System; s != nil && !d.Once {
+		say(fmt.Sprintf("The user %s may read the record and use hooks.", ui.Escape(s.User.Name)))
+		if s.User.Home == "" && d.Wanted.Discover {
+			say("Note: that user has no home to look for agents in; name one with --home DIR")
+		}
+	}
 	for _, notice := range r.Notices {
 		say("Note: " + ui.Escape(notice))
 	}

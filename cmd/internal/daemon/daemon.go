@@ -15,11 +15,11 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/config"
-	"sidecar/cmd/internal/control"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
+	"sidecar/cmd/internal/service"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch"
 )
@@ -32,6 +32,7 @@ type Options struct {
 	Config  config.Config
 	Wanted  watch.Wanted
 	Version string
+	System  *service.System // nil unless a user is allowed in
 
 	Mounts       []string // to try, in order
 	MountIsVital bool     // failing to mount ends the run
@@ -47,6 +48,7 @@ type Options struct {
 type daemon struct {
 	Options
 	engine    *engine.Engine
+	manager   service.Manager
 	ready     chan struct{}
 	mount     mount
 	printer   *printer
@@ -60,13 +62,16 @@ var errNothingToWatch = &exit.Error{Code: exit.Usage, Message: "there is nothing
 
 // Run records until ctx ends.
 func Run(ctx context.Context, options Options) (err error) {
-	d := &daemon{Options: options, ready: make(chan struct{}), notesLeft: make(chan chan struct{}, 64)}
+	d := &daemon{Options: options, manager: service.TakeManager(), ready: make(chan struct{}), notesLeft: make(chan chan struct{}, 64)}
 	if err := d.checkRequest(); err != nil {
 		return err
 	}
 	lock, err := engine.AcquireAlone(ctx, d.State)
 	if err != nil {
 		return err
+	}
+	if err := d.publish(); err != nil {
+		return errors.Join(err, lock.Close())
 	}
 	// Opening may mend the log, and what it writes is shown too.
 	before, _ := chain.VerifyHead(d.State)
@@ -144,8 +149,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	if !d.Once {
-		d.engine.Daemon = d
-		stop, err := control.Serve(d.State, d.engine.Handle)
+		stop, err := d.serve()
 		if err != nil {
 			return err
 		}
@@ -164,6 +168,9 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	close(d.ready)
 	if err := d.announce(ctx); err != nil {
 		return err
+	}
+	if err := d.manager.Ready(); err != nil {
+		d.printer.say("sidecar: cannot tell the service manager that the run is up: " + ui.Escape(err.Error()))
 	}
 	go d.verifyNowAndThen(ctx)
 	var taking sync.WaitGroup

@@ -41,6 +41,16 @@ func (m *mount) choose(points []string, state string, vital bool) error {
 	return nil
 }
 
+// ClearDeadMounts unmounts what a killed run has left at some points. A live mount stays.
+func ClearDeadMounts(points []string) (err error) {
+	for _, point := range points {
+		if _, failure := resolveMountPoint(point); failure != nil {
+			err = failure
+		}
+	}
+	return err
+}
+
 func resolveMountPoint(point string) (string, error) {
 	parent, err := confine.Locate(filepath.Dir(point))
 	if err != nil {

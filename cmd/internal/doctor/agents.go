@@ -16,7 +16,6 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/heartbeat"
 	"sidecar/cmd/internal/hookfile"
 
 	"sidecar/memory/discover"
@@ -107,13 +106,14 @@ func (s Setup) hooksOf(agent, path string) Finding {
 		return hooksCheck.found(Warning, "not installed", install)
 	}
 	program, state := hookTarget(entries[0].Command)
+	own, _ := config.StateDir("")
 	complete, err := hookfile.Install(agent, file.Content, entries[0].Command)
 	switch {
 	case slices.ContainsFunc(entries, func(e hookfile.Entry) bool { return e.Disabled }):
 		return hooksCheck.found(Fault, "installed, but "+path+" switches them off", "remove disableAllHooks or hooksConfig there")
 	case !isProgram(program):
 		return hooksCheck.found(Fault, "they run "+program+", which is gone", install)
-	case state != s.StateDir:
+	case state != s.StateDir && (state != own || !s.System): // with no record there, they find the service
 		return hooksCheck.found(Warning, "they report to another record, "+state, install)
 	case err != nil || !hookfile.Same(complete, file.Content):
 		return hooksCheck.found(Fault, "some are missing from "+path+", or were altered", install)
@@ -123,7 +123,7 @@ func (s Setup) hooksOf(agent, path string) Finding {
 
 // lastCall tells installed from running.
 func (s Setup) lastCall(agent string) Finding {
-	called := heartbeat.LastCall(s.StateDir, agent)
+	called := s.LastCalls[agent]
 	if !called.IsZero() {
 		finding := hooksCheck.ok("installed, and last called %s (%s)", humanize.Time(called), called.Local().Format(time.DateTime))
 		finding.LastCalled = called.UTC().Format(time.RFC3339)

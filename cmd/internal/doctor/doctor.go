@@ -5,6 +5,7 @@ package doctor
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"sidecar/chain/event"
 	"sidecar/cmd/internal/config"
@@ -52,9 +53,12 @@ func (r Report) Count(state State) (n int) {
 // Setup is the sidecar that is examined.
 type Setup struct {
 	StateDir  string
+	System    bool // the state is a system service's
+	Guest     bool // and this user is not root
 	Config    config.Config
 	ConfigErr error
 	Status    engine.StatusReport
+	LastCalls map[string]time.Time // of each agent's hooks
 	ui.Invocation
 }
 
@@ -63,7 +67,7 @@ func (s Setup) Examine() Report {
 	r := Report{State: OK, Checks: slices.Concat(
 		[]Finding{s.configuration(), s.record(), s.disk()},
 		s.mounting(),
-		[]Finding{confinement(), s.watches(), attribution()},
+		[]Finding{confinement(), s.watches(), s.attribution()},
 		s.hosts(), s.switches(), s.hooks(),
 	)}
 	for _, state := range []State{Warning, Fault} {
@@ -106,6 +110,8 @@ func (s Setup) record() Finding {
 	switch r := s.Status; {
 	case r.Chain.ExitCode() == exit.Broken:
 		return c.found(Fault, fmt.Sprintf("it fails verification (%s): %s", r.Chain.Verdict, r.Chain.Detail), s.Command("recover"))
+	case r.Chain.Verdict == engine.UncheckedChain && s.Guest:
+		return c.found(Fault, string(r.Problems[0]), "sudo systemctl status sidecar")
 	case r.Chain.Verdict == engine.UncheckedChain:
 		return c.found(Fault, string(r.Problems[0]), "mend that, or name another folder with --state")
 	case r.Unanswered:

@@ -31,7 +31,12 @@ func (s Setup) disk() Finding {
 	var disk unix.Statfs_t
 	place, err := confine.Locate(s.StateDir)
 	if err == nil {
-		err = errors.Join(unix.Statfs(place.Existing, &disk), unix.Access(place.Existing, unix.W_OK|unix.X_OK))
+		err = unix.Statfs(place.Existing, &disk)
+	}
+	if s.Guest && err != nil {
+		return c.ok("%s is the system service's, and out of this user's sight", s.StateDir)
+	} else if !s.Guest && err == nil {
+		err = unix.Access(place.Existing, unix.W_OK|unix.X_OK)
 	}
 	if err != nil {
 		return c.found(Fault, fmt.Sprintf("%s cannot be written: %v", s.StateDir, err), "make it writable, or "+elsewhere)
@@ -63,6 +68,9 @@ func (s Setup) mounting() []Finding {
 	lacking := Warning
 	if s.Config.Mount != "" {
 		lacking = Fault
+	}
+	if s.Guest && s.Status.Mount == "" { // this user's own means of mounting are beside the point
+		return []Finding{check("mount").found(lacking, "the system service has no mount", "sudo "+s.Command("doctor"))}
 	}
 	fuse := c.ok("available")
 	if err := fs.CheckFUSE(); err != nil && s.Status.Mount == "" {
@@ -134,8 +142,11 @@ func inotifyLimit(name string) int {
 	return limit
 }
 
-func attribution() Finding {
+func (s Setup) attribution() Finding {
 	const c check = "attribution"
+	if s.Guest {
+		return c.ok("left to the system service, which is root")
+	}
 	if err := watch.CheckAttribution(); err != nil {
 		return c.found(Warning, fmt.Sprintf("a run by this user cannot name who wrote a change (fanotify: %v)", err),
 			"for that, run sidecar as root on Linux 5.9 or later")

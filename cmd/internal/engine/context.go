@@ -14,6 +14,7 @@ import (
 	"sidecar/cmd/internal/briefing"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 	"sidecar/memory/room"
@@ -96,6 +97,7 @@ func (e *Engine) Context(ctx context.Context, request ContextRequest) (Assembled
 // wants reports whether a finding is a cut that this agent would want made good.
 // The text of a pin that awaits approval is never handed over.
 func (request ContextRequest) wants(found watch.Unloaded) bool {
+	defer account.Borrow()()
 	switch {
 	case found.Reason != host.OverLimit || found.FromLine == 0 || found.Loses != host.TheEnd || found.Unapproved:
 		return false

@@ -34,6 +34,7 @@ type Engine struct {
 
 	reader    *history.Reader
 	ruleTexts ruleTexts
+	guest     *guest // nil unless a user is allowed in
 }
 
 // Daemon is what the engine needs to know of the run that it serves.
@@ -114,6 +115,7 @@ func Owner() history.Actor {
 type Call[Request, Response any] struct {
 	name   string
 	writes bool
+	direct bool // it goes round the daemon, where the state can be read
 	do     func(*Engine, context.Context, Request) (Response, error)
 }
 
@@ -152,12 +154,16 @@ func (c Call[Request, Response]) serve(ctx context.Context, e *Engine, in *gob.D
 
 // Handle answers a call that came over the control socket.
 func (e *Engine) Handle(ctx context.Context, name string, request *gob.Decoder) (func(*gob.Encoder) error, error) {
-	for _, m := range methods {
+	return e.dispatch(ctx, methods, name, request, func() error { return fmt.Errorf("the running sidecar is too old to %s; restart it", name) })
+}
+
+func (e *Engine) dispatch(ctx context.Context, among []method, name string, request *gob.Decoder, refuse func() error) (func(*gob.Encoder) error, error) {
+	for _, m := range among {
 		if m.method() == name {
 			return m.serve(ctx, e, request)
 		}
 	}
-	return nil, errors.Join(fmt.Errorf("the running sidecar is too old to %s; restart it", name), request.DecodeValue(reflect.Value{}))
+	return nil, errors.Join(refuse(), request.DecodeValue(reflect.Value{}))
 }
 
 // List is a slice whose JSON is [] when it is empty, never null.

@@ -28,8 +28,8 @@ func isCopy(state string) bool {
 	})
 }
 
-// VerifiedHead verifies a state's log, and fails if it is held.
-func VerifiedHead(state string) (chain.Report, error) {
+// verifiedHead verifies a state's log, and fails if it is held.
+func verifiedHead(state string) (chain.Report, error) {
 	report, err := chain.Verify(state)
 	switch {
 	case err != nil:
@@ -91,7 +91,7 @@ func readEvents(log *replay.Log, path string) error {
 
 // ReplayState replays a state's signed receipts, against its stored versions unless the options have a store.
 func ReplayState(state string, options replay.Options) (r ReplayReport, err error) {
-	verdict, err := VerifiedHead(state)
+	verdict, err := verifiedHead(state)
 	if err != nil {
 		return r, err
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 // ApprovedRules returns what the record holds of some folders of operator rules, given by real path.
 var ApprovedRules = Call[[]string, []RuleFolder]{name: "rules", do: (*Engine).approvedRules}
+
+const mostRuleText = 64 << 20
 
 // RuleFolder is a folder of operator rules, as the owner approved it.
 type RuleFolder struct {
@@ -37,6 +40,7 @@ func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, 
 	}); err != nil {
 		return nil, err
 	}
+	size := 0
 	for i := range folders {
 		for _, record := range records[i] {
 			file := RuleFile{Name: path.Base(string(record.Path))}
@@ -47,6 +51,9 @@ func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, 
 				text, err := e.ruleText(version.Ref.Hash)
 				if err != nil {
 					return nil, fmt.Errorf("cannot read the approved version of %s: %w", record.Path, err)
+				}
+				if size += len(text); size > mostRuleText {
+					return nil, errors.New("the rules in force come to more than 64 MiB, the limit")
 				}
 				file.Versions = append(file.Versions, text)
 			}

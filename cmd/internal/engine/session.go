@@ -24,6 +24,7 @@ type Session struct {
 	Config   config.Config
 	Writing  watch.Options // for when this process has to be the writer
 	Patience time.Duration // for a daemon's greeting; zero for the usual
+	Service  string        // for a guest of the system service, the folder of its socket
 
 	daemon *control.Client
 	local  *Engine
@@ -45,6 +46,11 @@ func (s *Session) Close() (err error) {
 
 // In makes the call in a session.
 func (c Call[Request, Response]) In(ctx context.Context, s *Session, request Request) (response Response, err error) {
+	if s.Service != "" {
+		return c.asGuest(s, request)
+	} else if c.direct {
+		return c.do(&Engine{State: s.State}, ctx, request)
+	}
 	if err := s.connect(ctx, c.writes); err != nil {
 		return response, err
 	}
@@ -62,6 +68,9 @@ func (c Call[Request, Response]) In(ctx context.Context, s *Session, request Req
 
 // Reach connects for reading, and fails rather than go round a daemon that does not answer.
 func (s *Session) Reach(ctx context.Context) error {
+	if s.Service != "" {
+		return s.dialService()
+	}
 	if err := s.connect(ctx, false); err != nil || !s.Unanswered {
 		return err
 	}

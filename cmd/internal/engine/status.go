@@ -337,6 +337,9 @@ func (e *Engine) addDaemon(r *StatusReport) {
 			r.Notices = append(r.Notices, event.Text(notice))
 		}
 	}
+	if problem := e.guest.problem(); problem != "" {
+		r.AddProblem(problem)
+	}
 	if err := e.Recorder.Failure(); err != nil && r.Chain.ExitCode() != exit.Broken {
 		r.Stopped = err.Error()
 		r.AddProblem("recording has stopped, and resumes by itself once it can: " + r.Stopped)

@@ -25,6 +25,8 @@ type Error struct {
 	Code    int
 	Message string   // empty if the command has said all there is to say
 	Next    []string // arguments of the sidecar command that deals with it
+
+	NeedsRoot bool // the same command would work under sudo
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -51,7 +53,7 @@ func Of(err error) *Error {
 	)
 	switch {
 	case errors.As(err, &known):
-		e.Code, e.Next = known.Code, known.Next
+		e.Code, e.Next, e.NeedsRoot = known.Code, known.Next, known.NeedsRoot
 	case errors.As(err, &hold):
 		e.Code, e.Next = Broken, []string{"recover"}
 	case errors.Is(err, blob.ErrDamaged):

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,10 +25,11 @@ import (
 )
 
 const (
-	maxClaims = 20
-	alive     = 10 * time.Minute   // a session's claims hold while its heartbeat is younger
-	forgotten = 7 * 24 * time.Hour // for a session that never said that it had ended
-	suffix    = ".json"
+	maxClaims   = 20
+	maxSessions = 500                // past it, the one that has been silent longest is forgotten
+	alive       = 10 * time.Minute   // a session's claims hold while its heartbeat is younger
+	forgotten   = 7 * 24 * time.Hour // for a session that never said that it had ended
+	suffix      = ".json"
 )
 
 // Memory is what is remembered of a session.
@@ -78,8 +80,10 @@ func (s Session) Beat() (first bool, err error) {
 	}
 	first, err = touch(filepath.Join(s.dir, s.file))
 	if first {
-		for name, beat := range s.others() {
-			if time.Since(beat) > forgotten {
+		beats := s.others()
+		latestFirst := slices.SortedFunc(maps.Keys(beats), func(a, b string) int { return beats[b].Compare(beats[a]) })
+		for i, name := range latestFirst {
+			if i+1 >= maxSessions || time.Since(beats[name]) > forgotten {
 				_ = os.Remove(filepath.Join(s.dir, name))
 			}
 		}

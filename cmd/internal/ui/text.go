@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -78,11 +79,15 @@ func Count[N int | int64](n N, noun string) string {
 type Invocation struct {
 	Program string
 	Flags   []string // that a suggested command needs too
+	AsRoot  []string // the subcommands that need sudo
 }
 
 // Command returns the command line for a subcommand and its arguments, which may end in flags.
 func (in Invocation) Command(args ...string) string {
 	words := append(append([]string{in.Program}, args...), in.Flags...)
+	if len(args) > 0 && slices.Contains(in.AsRoot, args[0]) {
+		words = append([]string{"sudo"}, words...)
+	}
 	for i := range words {
 		words[i] = Quote(words[i])
 	}

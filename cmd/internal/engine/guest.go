@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/time/rate"
+
+	"sidecar/chain/history"
+	"sidecar/cmd/internal/control"
+	"sidecar/cmd/internal/exit"
+	"sidecar/memory/host"
+)
+
+// A guest is the user that a daemon run as root allows in. This file lists all
+// that a guest may ask, and checks each request as one that no sidecar need have made.
+
+const (
+	mostItems      = 512 // names, folders or scopes in one request
+	longestSession = 1 << 10
+
+	// What a guest's hooks may add to the state, in bytes.
+	notesAtOnce = 8 << 20
+	notesPerDay = 64 << 20
+	perReceipt  = 512
+)
+
+// ErrNeedsRoot refuses a guest what is the owner's.
+var ErrNeedsRoot = &exit.Error{Code: exit.Attention, Message: "the system service keeps this record, and only root may do that", NeedsRoot: true}
+
+// guest is what a daemon remembers of its guest.
+type guest struct {
+	allowance *rate.Limiter
+	overdrawn atomic.Pointer[time.Time] // when notes were last turned away
+}
+
+// Guests returns the handler for a guest's calls. Call it before the engine serves anyone.
+func (e *Engine) Guests() control.Handler {
+	e.guest = &guest{allowance: rate.NewLimiter(rate.Limit(notesPerDay/(24*time.Hour).Seconds()), notesAtOnce)}
+	leave := Leave
+	leave.do = (*Engine).leaveAsGuest
+	allowed := []method{
+		Status, Verify, Show, ReflectStatus, Head, Checkpoint, Prove, PublicKey, LastCalls, leave,
+		checked(Log, func(r *LogRequest) error { return checkArgs(r.Names) }),
+		checked(Diff, func(r *DiffRequest) error { return checkArgs(r.Names) }),
+		checked(ApprovedRules, func(dirs *[]string) error { return checkCount(len(*dirs)) }),
+		checked(Observed, func(scopes *[]history.Scope) error { return checkCount(len(*scopes)) }),
+		checked(Context, (*ContextRequest).check),
+		checked(Consult, (*Consultation).check),
+	}
+	return func(ctx context.Context, name string, request *gob.Decoder) (func(*gob.Encoder) error, error) {
+		return e.dispatch(ctx, allowed, name, request, func() error { return ErrNeedsRoot })
+	}
+}
+
+// checked returns a call whose requests must pass a check, which may also trim them.
+func checked[Request, Response any](c Call[Request, Response], check func(*Request) error) method {
+	do := c.do
+	c.do = func(e *Engine, ctx context.Context, request Request) (response Response, err error) {
+		if err := check(&request); err != nil {
+			return response, err
+		}
+		return do(e, ctx, request)
+	}
+	return c
+}
+
+func checkCount(n int) error {
+	if n > mostItems {
+		return exit.Usagef("the system service takes at most %d names at a time", mostItems)
+	}
+	return nil
+}
+
+func checkArgs(args []Arg) error {
+	n := len(args)
+	for _, arg := range args {
+		n = max(n, len(arg.Paths))
+	}
+	return checkCount(n)
+}
+
+// isOdd reports whether a text cannot be a real path.
+func isOdd(path string) bool {
+	return len(path) >= unix.PathMax || !filepath.IsAbs(path) || filepath.Clean(path) != path || strings.Contains(path, "\x00")
+}
+
+func (r *ContextRequest) check() error {
+	if r.Budget < 1 || r.MaxBytes < 0 || r.Project != "" && isOdd(r.Project) {
+		return exit.Usagef("a context block needs a budget from 1 up, and a project's real path")
+	}
+	return nil
+}
+
+// check drops odd paths and goes on, or an agent could shake the guard off by naming one.
+func (c *Consultation) check() error {
+	if !slices.Contains(host.Agents(), c.Caller.Host) || len(c.Caller.Session) > longestSession {
+		return exit.Usagef("the system service knows no such agent or session")
+	}
+	if isOdd(c.Project) {
+		c.Project = ""
+	}
+	c.Writes, c.Trees, c.Claims = slices.DeleteFunc(c.Writes, isOdd), slices.DeleteFunc(c.Trees, isOdd), slices.DeleteFunc(c.Claims, isOdd)
+	slices.Sort(c.Trees)
+	c.Trees = slices.Compact(c.Trees)
+	return checkCount(len(c.RuleDirs))
+}
+
+func (e *Engine) leaveAsGuest(ctx context.Context, notes []history.Note) (committed bool, err error) {
+	text, err := json.Marshal(notes)
+	if err = errors.Join(err, checkCount(len(notes))); err != nil {
+		return false, err
+	}
+	if e.guest.allowance.AllowN(time.Now(), len(text)+perReceipt*len(notes)) {
+		return e.leave(ctx, notes)
+	}
+	e.guest.overdrawn.Store(new(time.Now()))
+	if slices.ContainsFunc(notes, func(n history.Note) bool { return n.Observation != nil }) {
+		return false, errors.New(e.guest.problem())
+	}
+	return false, nil // an error would have the hook abstain, and so lift the objection that this notes
+}
+
+// problem says whether notes were turned away in the last hour.
+func (g *guest) problem() string {
+	if g == nil {
+		return ""
+	}
+	if at := g.overdrawn.Load(); at != nil && time.Since(*at) < time.Hour {
+		return fmt.Sprintf("hooks have left more notes than the system service takes (%d MiB a day), so some have no receipt, the last at %s",
+			notesPerDay>>20, at.Format(time.DateTime))
+	}
+	return ""
+}
+
+// ErrServiceStopped means that a guest has nobody to ask.
+var ErrServiceStopped = errors.New("the system service that keeps your record is not running; to start it: sudo systemctl start sidecar")
+
+// asGuest makes a call through the system service, which is the only way to its state.
+func (c Call[Request, Response]) asGuest(s *Session, request Request) (response Response, err error) {
+	for range 2 { // it hangs up on a connection that is idle or has said much
+		if err := s.dialService(); err != nil {
+			return response, err
+		}
+		if response, err = control.Call[Request, Response](s.daemon, c.name, request); !errors.Is(err, control.ErrHungUp) {
+			break
+		}
+		_ = s.Close()
+	}
+	return response, err
+}
+
+func (s *Session) dialService() (err error) {
+	if s.daemon == nil {
+		s.daemon, err = control.Dial(s.Service, s.Patience)
+	}
+	if errors.Is(err, control.ErrNoDaemon) {
+		return ErrServiceStopped
+	}
+	return err
+}

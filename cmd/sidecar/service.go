@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/control"
+	"sidecar/cmd/internal/daemon"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/service"
+	"sidecar/cmd/internal/ui"
+	"sidecar/memory/host"
+)
+
+const systemUsage = "the service that runs as root, and not your own"
+
+type serviceFlags struct{ system, dryRun bool }
+
+func (f *serviceFlags) addTo(command *cobra.Command) {
+	command.Flags().BoolVar(&f.system, "system", false, systemUsage)
+	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
+}
+
+func (a *app) serviceCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "service",
+		Short:   "Have systemd keep sidecar running",
+		Example: "  sidecar service install\n  sudo sidecar service install --system\n  sidecar service uninstall",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(a.serviceInstallCommand(), a.serviceUninstallCommand(), a.serviceUnmountCommand())
+	return command
+}
+
+func (a *app) serviceUnmountCommand() *cobra.Command {
+	var system bool
+	command := &cobra.Command{
+		Use:     "unmount",
+		Short:   "Clear the dead mount that a crash has left; the units run this",
+		Example: "  sidecar service unmount",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(context.Context, []string) error {
+			if system && !a.configIsChosen() {
+				a.session.Config, a.configErr = config.Read(service.DefaultConfig(), true)
+			}
+			return errors.Join(daemon.ClearDeadMounts(a.session.Config.MountPoints()), a.configErr)
+		}),
+	}
+	command.Flags().BoolVar(&system, "system", false, systemUsage)
+	return command
+}
+
+func (a *app) serviceInstallCommand() *cobra.Command {
+	var (
+		f     serviceFlags
+		allow allowFlags
+	)
+	command := &cobra.Command{
+		Use:   "install",
+		Short: "Write a systemd unit, enable it and start it",
+		Long: `Write a systemd unit that runs sidecar, enable it and start it.
+
+By default it is a unit of your own. With --system it runs as root for one user,
+who can read the record and use hooks, while only root can approve, restore or
+purge. That user's agents then cannot reach the keys or rewrite the record.`,
+		Example: "  sidecar service install --dry-run\n  sudo sidecar service install --system --allow \"$USER\"",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			unit, err := a.unit(f.system, allow)
+			if err != nil {
+				return err
+			}
+			plan, err := service.PlanInstall(unit)
+			if err != nil {
+				return err
+			}
+			return a.changeService(ctx, plan, f)
+		}),
+	}
+	f.addTo(command)
+	allow.addTo(command, "with --system, serve this `USER` (default the one who ran sudo)")
+	return command
+}
+
+func (a *app) serviceUninstallCommand() *cobra.Command {
+	var f serviceFlags
+	command := &cobra.Command{
+		Use:     "uninstall",
+		Short:   "Stop the service and remove its unit; the record stays",
+		Example: "  sidecar service uninstall\n  sudo sidecar service uninstall --system",
+		Args:    cobra.NoArgs,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			plan, err := service.PlanUninstall(f.system)
+			if err != nil {
+				return err
+			}
+			return a.changeService(ctx, plan, f)
+		}),
+	}
+	f.addTo(command)
+	return command
+}
+
+// unit describes a service that runs as this command would, since systemd passes no variable on.
+func (a *app) unit(system bool, allow allowFlags) (unit service.Unit, err error) {
+	if unit.Program, err = stableProgram(); err != nil {
+		return unit, err
+	}
+	if system {
+		return a.systemUnit(unit.Program, allow)
+	}
+	if allow != (allowFlags{}) {
+		return unit, exit.Usagef("--allow and --home go with --system")
+	}
+	for _, name := range append([]string{"XDG_STATE_HOME", "XDG_CONFIG_HOME"}, host.Variables()...) {
+		if value := os.Getenv(name); value != "" {
+			unit.Environment = append(unit.Environment, name+"="+value)
+		}
+	}
+	unit.Flags = a.hookFlags(false)
+	return unit, a.configErr
+}
+
+func (a *app) systemUnit(program string, allow allowFlags) (unit service.Unit, err error) {
+	if a.allow = allow; allow.user == "" {
+		if a.allow.user = os.Getenv("SUDO_USER"); a.allow.user == "" {
+			return unit, exit.Usagef("--system serves one user; name them with --allow USER")
+		}
+	}
+	if a.system, err = a.describeSystem(); err != nil {
+		return unit, err
+	}
+	unit = service.Unit{Program: program, RunFlags: []string{"--allow", a.allow.user}, System: true}
+	if a.allow.home != "" {
+		unit.RunFlags = append(unit.RunFlags, "--home", a.system.User.Home)
+	}
+	if a.session.State = a.system.State; a.stateIsChosen() {
+		unit.Flags = []string{"--state", a.system.State}
+	}
+	if a.configIsChosen() {
+		unit.Flags = append(unit.Flags, "--config", a.system.Config)
+	} else {
+		a.session.Config, a.configErr = config.Read(a.system.Config, true)
+	}
+	return unit, cmp.Or(a.configErr, checkSystem(a.system, a.session.Config, program))
+}
+
+func (a *app) changeService(ctx context.Context, plan service.Plan, f serviceFlags) error {
+	if plan.DryRun = f.dryRun; !f.dryRun {
+		if f.system && os.Geteuid() != 0 {
+			return &exit.Error{Code: exit.Usage, Message: "only root can change the system's services", NeedsRoot: true}
+		}
+		if err := a.checkNotRunning(plan); err != nil {
+			return err
+		}
+		if err := plan.Apply(ctx); err != nil {
+			return err
+		}
+	}
+	return printResult(a, plan, func() string { return a.describeChange(plan, f.system) })
+}
+
+// checkNotRunning refuses a first installation beside a run in some terminal, which would keep the service from starting.
+func (a *app) checkNotRunning(plan service.Plan) error {
+	if _, absent := os.Lstat(plan.Path); absent == nil || plan.Unit == "" {
+		return nil
+	}
+	running, err := control.Dial(a.session.State, 0)
+	if err != nil {
+		return nil //nolint:nilerr // nothing runs
+	}
+	defer running.Close()
+	return exit.Usagef("sidecar is already running on %s (pid %d); stop it first", a.session.State, running.PID)
+}
+
+func (a *app) describeChange(plan service.Plan, system bool) string {
+	path := ui.Escape(plan.Path)
+	var commands string
+	for _, words := range plan.Commands {
+		commands += "  " + strings.Join(words, " ") + "\n"
+	}
+	switch {
+	case len(plan.Commands) == 0:
+		return "There is no service to remove: " + path + " does not exist.\n"
+	case plan.DryRun && plan.Unit == "":
+		return "Would remove " + path + ", and run:\n" + commands
+	case plan.DryRun:
+		return "Would write " + path + ":\n\n" + plan.Unit + "\nThen would run:\n" + commands
+	case plan.Unit == "":
+		return "Stopped the service and removed " + path + ". The record stays.\n"
+	}
+	lines := []string{"Wrote " + path + ". sidecar is running, and starts again at each login.", "Its messages: journalctl --user -u sidecar"}
+	if system {
+		name := ui.Escape(a.system.User.Name)
+		lines = []string{
+			"Wrote " + path + ". sidecar is running for " + name + ", and starts again at each boot.",
+			"Its configuration: " + ui.Escape(a.system.Config), "Its messages: journalctl -u sidecar",
+			"Commands and hooks of " + name + "'s find it by themselves, unless " + name + " has a record of their own.",
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/chain"
+	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/service"
+	"sidecar/memory/account"
+)
+
+// ownersCommands are those that a system service's user must run as root.
+var ownersCommands = []string{"approve", "restore", "ack", "pin", "unpin", "forget", "purge", "sync", "sweep", "recover"}
+
+// allowFlags name the user that a daemon run as root allows in.
+type allowFlags struct{ user, home string }
+
+func (f *allowFlags) addTo(command *cobra.Command, usage string) {
+	command.Flags().Var(nameFlag{&f.user}, "allow", usage)
+	command.Flags().Var(nameFlag{&f.home}, "home", "look for that user's agents in `DIR` (default their home)")
+}
+
+// locate finds the state and the configuration that a command is about.
+func (a *app) locate(command *cobra.Command) (err error) {
+	if a.allow != (allowFlags{}) {
+		err = a.proposeSystem()
+	} else if a.session.State, err = config.StateDir(a.stateFlag); err == nil {
+		err = a.findSystem(startsOwnState(command))
+	}
+	if err != nil {
+		return err
+	}
+	if a.system != nil && os.Geteuid() == 0 {
+		if err := account.Serve(a.system.User); err != nil {
+			return err
+		}
+	}
+	if a.system != nil && !a.configIsChosen() {
+		a.session.Config, a.configErr = config.Read(a.system.Config, true)
+	} else {
+		a.session.Config, a.configErr = config.Load(a.configFlag)
+	}
+	return nil
+}
+
+func (a *app) stateIsChosen() bool  { return a.stateFlag+os.Getenv("SIDECAR_STATE") != "" }
+func (a *app) configIsChosen() bool { return a.configFlag+os.Getenv("SIDECAR_CONFIG") != "" }
+
+// startsOwnState reports whether a command is about its user's own state even before there is one.
+func startsOwnState(command *cobra.Command) bool {
+	for command.Parent().HasParent() {
+		command = command.Parent()
+	}
+	name := command.Name()
+	return name == "run" || name == "service" || name == "collect" || name == "fleet"
+}
+
+// findSystem turns to the system service, if the state is its or this user has no record of their own.
+func (a *app) findSystem(ownState bool) (err error) {
+	uid := os.Geteuid()
+	place := service.SocketDir(uid)
+	if uid == 0 {
+		if a.system, err = service.Read(a.session.State); err != nil && !errors.As(err, new(*os.PathError)) {
+			return err
+		} else if a.system != nil {
+			a.system.State = a.session.State // it may have been moved
+			return nil
+		}
+		place = service.DefaultState()
+	}
+	found, _ := service.Read(place)
+	if found == nil || ownState {
+		return nil
+	}
+	if a.session.State != found.State {
+		if a.stateIsChosen() {
+			return nil
+		}
+		if _, err := chain.VerifyHead(a.session.State); !errors.Is(err, chain.ErrNoRecord) {
+			a.otherState = found.State
+			return nil
+		}
+	}
+	if a.system, a.session.State = found, found.State; uid != 0 {
+		a.session.Service = place
+	}
+	return nil
+}
+
+// proposeSystem describes the daemon that --allow asks for.
+func (a *app) proposeSystem() (err error) {
+	switch {
+	case a.allow.user == "":
+		return exit.Usagef("--home goes with --allow")
+	case os.Geteuid() != 0:
+		return &exit.Error{Code: exit.Usage, Message: "--allow is for a sidecar that runs as root", NeedsRoot: true}
+	}
+	if a.system, err = a.describeSystem(); err != nil {
+		return err
+	}
+	a.session.State = a.system.State
+	earlier, err := service.Read(a.system.State)
+	if earlier != nil && earlier.User.UID != a.system.User.UID {
+		return exit.Usagef("%s is the record of %s's files; for %s, name another with --state", a.system.State, earlier.User.Name, a.system.User.Name)
+	}
+	return err
+}
+
+func (a *app) describeSystem() (s *service.System, err error) {
+	s = new(service.System)
+	if s.User, err = account.Find(a.allow.user); err != nil {
+		return nil, exit.Usagef("--allow: %v", err)
+	} else if s.User.UID == 0 {
+		return nil, exit.Usagef("--allow names the user whose agents are watched, who cannot be root")
+	}
+	var failures [3]error
+	if a.allow.home != "" {
+		s.User.Home, failures[0] = config.Absolute(a.allow.home)
+	}
+	s.State, failures[1] = config.Absolute(cmp.Or(a.stateFlag, os.Getenv("SIDECAR_STATE"), service.DefaultState()))
+	s.Config, failures[2] = config.Absolute(cmp.Or(a.configFlag, os.Getenv("SIDECAR_CONFIG"), service.DefaultConfig()))
+	return s, errors.Join(failures[:]...)
+}
+
+// checkSystem refuses a daemon through which the user that it serves could act as root.
+func checkSystem(s *service.System, cfg config.Config, program string) error {
+	trusted := []struct{ what, path string }{{"state", s.State}, {"configuration", cfg.Path}, {"program", program}}
+	if len(cfg.Notify) > 0 && strings.Contains(cfg.Notify[0], "/") {
+		trusted = append(trusted, struct{ what, path string }{"notify command", cfg.Notify[0]})
+	}
+	for _, t := range trusted {
+		if t.path != "" && s.User.Sways(t.path) {
+			return exit.Usagef("%s could replace the %s %s, which root relies on; keep it where only root can write", s.User.Name, t.what, t.path)
+		}
+	}
+	return nil
+}
