@@ -46,6 +46,7 @@ var secretNames = nameSet(`
 	.credentials.json* credentials.json* .claude.json* auth.json* secrets.json* openclaw.json*
 	oauth_creds.json* mcp-oauth-tokens.json* a2a-oauth-tokens.json* gemini-credentials.json* google_accounts.json*
 	.anthropic_oauth.json* webhook_subscriptions.json* bws_cache* mcp-tokens
+	.mcp.json* mcp.json* mcp_config.json* cline_mcp_settings.json* claude_desktop_config.json*
 	history.jsonl state.db* *.sqlite *.sqlite-wal *.sqlite-shm *.sqlite-journal
 	file-history paste-cache shell-snapshots session-env .dreams *.notepad`)
 

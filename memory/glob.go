@@ -31,6 +31,14 @@ var globQuoter = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`,
 // Literal returns the pattern that matches just this path.
 func Literal(rel string) string { return globQuoter.Replace(rel) }
 
+// WithContents returns patterns that match all that these cover.
+func (g Globs) WithContents() (all Globs) {
+	for _, glob := range g {
+		all = append(all, glob, glob+"/**")
+	}
+	return all
+}
+
 // Covers reports whether a pattern matches a path, or a folder above it.
 func (g Globs) Covers(rel string) bool { return len(g) > 0 && anyAncestor(rel, g.match) }
 
@@ -57,4 +65,44 @@ func (g Globs) mayMatchAtOrBelow(rel string) bool {
 		}
 		return doublestar.MatchUnvalidated(strings.Join(parts[:min(depth, len(parts))], "/"), rel)
 	})
+}
+
+// remainders returns the indexes of a pattern's parts at which a match may go on, once it has passed through a folder.
+func remainders(parts []string, folder string) []int {
+	at := []int{0}
+	for name := range strings.SplitSeq(folder, "/") {
+		var next []int
+		for _, i := range at {
+			for ; i < len(parts) && parts[i] == "**"; i++ {
+				next = append(next, i)
+			}
+			if i+1 < len(parts) && doublestar.MatchUnvalidated(parts[i], name) {
+				next = append(next, i+1)
+			}
+		}
+		slices.Sort(next)
+		at = slices.Compact(next)
+	}
+	return at
+}
+
+// namesFolder reports whether a pattern leads into a folder, by more than a leading **.
+func (g Globs) namesFolder(rel string) bool {
+	return slices.ContainsFunc(g, func(glob string) bool {
+		return slices.ContainsFunc(remainders(strings.Split(glob, "/"), rel), func(i int) bool { return i > 0 })
+	})
+}
+
+// below returns the patterns as they apply from within a folder.
+func (g Globs) below(folder string) (inside Globs) {
+	for _, glob := range g {
+		parts := strings.Split(glob, "/")
+		for _, i := range remainders(parts, folder) {
+			rest := strings.Join(parts[i:], "/")
+			if inside = append(inside, rest); i > 0 && parts[i] == "**" {
+				inside = append(inside, "*/"+rest) // so that it still names the folders further down
+			}
+		}
+	}
+	return inside
 }

@@ -17,6 +17,8 @@ type Root struct {
 	Dir     string // absolute, with no links
 	Only    Globs  // if any, only the files that match are selected; otherwise the root is watched whole
 	Exclude Globs
+	Skip    Globs // left out too, but for the folders that Spare leads into
+	Spare   Globs
 	Pin     Globs // besides the default pins
 	Loads   Globs // further files that agents load, which are pins too
 	Homes   host.Homes
@@ -66,6 +68,7 @@ func (r Root) realPath(rel string) string { return strings.TrimSuffix(r.Dir, "/"
 func (s *Selection) Admits(rel string) bool {
 	realPath := s.realPath(rel)
 	return (len(s.Only) == 0 || s.Only.mayMatchAtOrBelow(rel)) && !s.Exclude.match(rel) &&
+		(!s.Skip.match(rel) || s.Spare.namesFolder(rel)) &&
 		!isNoise(path.Base(rel)) && !isSecretEntry(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
 }
 
@@ -82,9 +85,30 @@ func (s *Selection) Selects(rel string, isLink bool) bool {
 			return false
 		}
 	}
-	return len(s.Only) == 0 || s.Only.match(rel) || isLink && slices.ContainsFunc(s.Only, func(glob string) bool {
-		return !strings.HasPrefix(glob, "**") && Globs{glob}.mayMatchAtOrBelow(rel)
-	})
+	if len(s.Only) > 0 {
+		return s.Only.match(rel) || isLink && s.Only.namesFolder(rel)
+	}
+	extension := strings.ToLower(path.Ext(rel))
+	return extension == ".md" || extension == ".mdc" || !s.keepsToMarkdown(rel) ||
+		s.Pin.Covers(rel) || s.Loads.match(rel) || isLink && (extension == "" || s.MayHidePins(rel))
+}
+
+// keepsToMarkdown reports whether a path in a whole root lies in an agent's home, where other files may hold secrets.
+func (r Root) keepsToMarkdown(rel string) bool { return r.Homes.AmongWorkings(r.realPath(rel), r.Dir) }
+
+// AllowedBehind returns the allowlist that a folder would have if it stood in place of a link, or nil if it would be read whole.
+func (r Root) AllowedBehind(link string) Globs {
+	only := r.Only
+	if len(only) == 0 {
+		if !r.keepsToMarkdown(link) || r.Pin.Covers(link) {
+			return nil
+		}
+		only = slices.Concat(Globs{Literal(link) + "/**/*.{md,mdc}"}, r.Loads, r.Pin.WithContents())
+	}
+	if inside := only.below(link); len(inside) > 0 {
+		return inside
+	}
+	return Globs{"**/*.md"} // the allowlist expects a file there
 }
 
 // Pins reports whether the patterns make a whole file a pin.

@@ -10,7 +10,6 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/memory"
 	"sidecar/memory/account"
 )
 
@@ -226,31 +225,4 @@ func (d *draft) accept(s *history.Snapshot, p Proposal, actor history.Actor) (re
 		}
 	}
 	return records, err
-}
-
-// watchTarget watches what a link leads to: a folder whole, or one file and
-// nothing else of its folder.
-func (d *draft) watchTarget(target, link string) error {
-	if info, err := os.Stat(target); err == nil && info.IsDir() {
-		for i, root := range d.roots {
-			if !root.Forgotten && len(root.Only) == 0 && history.Within(target, root.RealPath("")) {
-				noteHomes(&d.roots[i], link)
-				return nil
-			}
-		}
-		if root := d.at(target); root != nil && string(root.Path) != target && string(root.Dir) != target {
-			return fmt.Errorf("%s is watched as %s; point the link there", target, root.Path)
-		}
-		if err := checkOwned(target); err != nil {
-			return err
-		}
-		root, err := d.watch(target)
-		if err == nil {
-			noteHomes(root, link)
-		}
-		return err
-	}
-	only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
-	d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
-	return nil
 }

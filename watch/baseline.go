@@ -1,10 +1,13 @@
 package watch
 
 import (
+	"path"
 	"slices"
 
 	"sidecar/chain/history"
 	"sidecar/memory"
+	"sidecar/memory/discover"
+	"sidecar/memory/host"
 )
 
 // takeBaseline ends the first scan of some roots. It approves the pins of the
@@ -43,14 +46,19 @@ func (r *Recorder) takeBaseline(roots []string) error {
 	return r.commitPolicy(records...)
 }
 
-// everSeen returns a test for real paths that some earlier root took in.
+// everSeen returns a test for real paths that some earlier root took in, or would have if they had been there.
 func everSeen(s *history.Snapshot) func(realPath string) bool {
 	var earlier []*memory.Selection
+	aboveProjects := map[string]bool{}
 	for _, r := range s.EverScanned() {
+		for dir := string(r.Dir); r.Kind == discover.ProjectKind && dir != "/"; dir = path.Dir(dir) {
+			aboveProjects[path.Dir(dir)] = true
+		}
 		earlier = append(earlier, &memory.Selection{Root: memory.Root{Dir: string(r.Dir), Only: memoryRoot(r).Only}})
 	}
 	return func(realPath string) bool {
-		return slices.ContainsFunc(earlier, func(root *memory.Selection) bool {
+		inherited := aboveProjects[path.Dir(realPath)] && slices.Contains(host.Inherited, path.Base(realPath))
+		return inherited || slices.ContainsFunc(earlier, func(root *memory.Selection) bool {
 			rel, inside := root.Rel(realPath)
 			return inside && root.Selects(rel, true)
 		})

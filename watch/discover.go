@@ -36,40 +36,74 @@ func (r *Recorder) lookForRoots(what plan) (found bool, err error) {
 			}
 		}
 		if thorough {
-			d.discover(r.wanted, what.rereadPins)
+			d.discoverHere(r.wanted, true)
+		}
+		if what.rereadPins {
+			d.revisitProjects(r.wanted)
 		}
 		return nil
 	})
 	return found || reported, err
 }
 
-// discover adds the agents' folders that exist, and if asked what belongs to the known projects.
-func (d *draft) discover(wanted Wanted, aroundProjects bool) {
-	if !wanted.Discover {
+// discoverHere adds the agents' folders that exist, and what an agent would load in the folder of the run.
+func (d *draft) discoverHere(wanted Wanted, running bool) {
+	if !wanted.Discover || wanted.Passing || len(wanted.Given) > 0 {
 		return
 	}
 	defer account.Borrow()()
-	if len(wanted.Given) == 0 {
-		for _, home := range discover.Homes() {
-			d.place(home, false)
-		}
-		d.discoverSessions()
-		if here := wanted.Here; here.Path != "" {
-			if root := d.projectAt(here.Path); root != nil && len(here.Patterns.Pin)+len(here.Patterns.Exclude) > 0 {
-				root.Given = here.Patterns
-			}
-			d.above(here.Path, false)
-		}
+	for _, home := range discover.Homes() {
+		d.place(home, false)
 	}
-	for _, root := range slices.Clone(d.roots) {
-		if project := string(root.Path); aroundProjects && root.Kind == discover.ProjectKind && !root.Forgotten {
+	d.discoverSessions()
+	if here := wanted.Here; here.Path != "" {
+		if root := d.projectAt(here.Path); root != nil && len(here.Patterns.Pin)+len(here.Patterns.Exclude) > 0 {
+			root.Given = here.Patterns
+		}
+		d.above(here.Path, running)
+	}
+}
+
+// revisitProjects adds what has come to belong to the known projects.
+func (d *draft) revisitProjects(wanted Wanted) {
+	defer account.Borrow()()
+	for i, root := range slices.Clone(d.roots) {
+		if root.Kind != discover.ProjectKind || root.Forgotten {
+			continue
+		}
+		noteSections(&d.roots[i])
+		project := string(root.Path)
+		if wanted.Discover {
+			d.above(filepath.Dir(project), false)
+		}
+		if wanted.Discover && !wanted.Passing {
 			d.place(discover.Project(project), false)
-			d.above(filepath.Dir(project), root.Scanned)
-			for _, moved := range discover.MemoryOf(project) {
-				d.place(moved, false)
+			for _, dir := range startingPoints(root) {
+				for _, moved := range discover.MemoryOf(dir) {
+					d.place(moved, false)
+				}
 			}
 		}
 	}
+}
+
+// startingPoints returns the folders of a root whose settings an agent may start with.
+func startingPoints(root history.Root) []string {
+	dirs := []string{root.RealPath("")}
+	for _, rel := range root.Packages {
+		dirs = append(dirs, root.RealPath(string(rel)))
+	}
+	return dirs
+}
+
+// noteSections never drops one, so that a section which is deleted counts as lost.
+func noteSections(project *history.Root) {
+	project.Sections = union(project.Sections, discover.Sections(project.RealPath("")))
+}
+
+// union returns a sorted copy, since the draft shares its slices with the snapshot.
+func union(known []event.Text, more []string) []event.Text {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, asTexts(more)))))
 }
 
 func (d *draft) discoverSessions() {
@@ -87,18 +121,25 @@ func (d *draft) projectAt(dir string) *history.Root {
 	}) {
 		return nil
 	}
-	return d.place(discover.Project(project), false)
+	root := d.place(discover.Project(project), false)
+	if root != nil {
+		root.Packages = union(root.Packages, discover.Packages(project, resolved(dir)))
+		noteSections(root)
+	}
+	return root
 }
 
 // above watches the instructions that are inherited from dir upward. If they are
-// late, in that they appear above what was already watched, they wait for approval.
+// late, or appear above a project that was already watched, they wait for approval.
 func (d *draft) above(dir string, late bool) {
 	for _, place := range discover.Above(dir) {
 		if d.find(place.Path, func(r *history.Root) bool { return r.Kind != "" }) != nil || d.inProject(place.Path) {
 			continue
 		}
 		if known := len(d.roots); d.place(place, false) != nil && len(d.roots) > known {
-			d.roots[known].Scanned = late
+			d.roots[known].Scanned = late || slices.ContainsFunc(d.roots, func(r history.Root) bool {
+				return r.Kind == discover.ProjectKind && r.Scanned && !r.Forgotten && history.Within(r.RealPath(""), resolved(place.Path))
+			})
 		}
 	}
 }

@@ -56,11 +56,21 @@ func (d *draft) watch(path string) (*history.Root, error) {
 	return root, nil
 }
 
+// watchNamed is watch for a DIR of run. An agent's home that was forgotten comes back with its allowlist, and keeps it.
+func (d *draft) watchNamed(path string) (*history.Root, error) {
+	home := d.find(path, func(r *history.Root) bool { return host.AgentOf(r.Kind) != "" && (r.Forgotten || !r.Discovered) })
+	if whole := d.at(path); home == nil || whole != nil && !whole.Forgotten {
+		return d.watch(path)
+	}
+	home.Forgotten, home.Discovered = false, false
+	return home, CheckRoot(path, d.reserved)
+}
+
 // widen has a root that watches some of a directory watch all of it, under the same name.
 func (d *draft) widen(path string) *history.Root {
 	root := d.find(path, func(r *history.Root) bool { return r.Name != history.OwnRoot })
 	if root != nil {
-		root.Kind, root.Only, root.Discovered, root.Scanned = "", nil, false, false
+		root.Kind, root.Only, root.Via, root.Discovered, root.Scanned = "", nil, nil, false, false
 	}
 	return root
 }

@@ -20,7 +20,7 @@ import (
 // Reasons for which what a pin imports is not watched.
 const (
 	ReasonImport       = "imports a file that is not watched"
-	ReasonSecretImport = "imports a credential file"
+	ReasonSecretImport = "imports a credential file or a transcript"
 	ReasonManyImports  = "has more than 1,000 imports, the limit"
 )
 
@@ -174,7 +174,7 @@ func (r *root) unfollowedNow() []history.Import {
 	return slices.DeleteFunc(slices.Clone(r.Unfollowed), func(i history.Import) bool { return !leadsToFile(string(i.Path)) })
 }
 
-// holder returns the root that selects a real path already, or else the importer's own project or home.
+// holder returns the root that selects a real path already, or else one that may take it in unasked.
 func (f *follower) holder(by Pin, realPath string) (*root, string) {
 	for _, r := range f.layout.roots {
 		if rel, inside := r.files.Rel(realPath); inside && rel != "" && r.files.Reaches(rel) && r.files.Selects(rel, false) {
@@ -182,12 +182,22 @@ func (f *follower) holder(by Pin, realPath string) (*root, string) {
 		}
 	}
 	own, _ := f.layout.find(by.Name)
-	whole := *own.files
-	whole.Only = nil
-	if rel, inside := whole.Rel(realPath); inside && rel != "" && own.Kind != "" && whole.Reaches(rel) {
-		return own, rel
+	for _, r := range append([]*root{own}, f.layout.roots...) {
+		whole := *r.files
+		whole.Only = nil
+		if rel, inside := whole.Rel(realPath); inside && rel != "" && r.takesImport(rel, r == own) && whole.Reaches(rel) {
+			return r, rel
+		}
 	}
 	return nil, ""
+}
+
+// takesImport reports whether a file that a root does not select is watched once a pin, its own or another's, imports it.
+func (r *root) takesImport(rel string, byOwnPin bool) bool {
+	if slices.Equal(texts(r.Only), host.Inherited) { // it may be the user's home
+		return byOwnPin && !strings.Contains(rel, "/") && strings.HasSuffix(rel, ".md")
+	}
+	return len(r.Via) > 0 || byOwnPin && (r.Kind != "" || len(r.Only) == 0)
 }
 
 // records returns the receipts for what has changed, and the names to scan for what is newly imported.

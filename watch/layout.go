@@ -11,6 +11,7 @@ import (
 	"sidecar/memory/confine"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
+	"sidecar/memory/room"
 )
 
 // root is a watched root as recorded, with the selection that follows from that.
@@ -81,10 +82,15 @@ func memoryRoot(r history.Root) memory.Root {
 		m.Only = append(m.Only, m.Loads...)
 	}
 	if r.Kind == discover.ProjectKind {
-		m.Exclude = append(m.Exclude, host.NotInProjects...)
-		for _, glob := range m.Pin {
-			m.Only = append(m.Only, glob, glob+"/**")
+		var sections []string
+		for _, name := range r.Sections {
+			sections = append(sections, memory.Literal(string(name)))
 		}
+		m.Only = append(m.Only, room.Patterns(sections)...)
+		m.Skip, m.Spare = host.NotInProjects, append(texts(r.Only), room.Patterns(sections)...)
+	}
+	if r.Kind != "" {
+		m.Only = append(m.Only, m.Pin.WithContents()...)
 	}
 	return m
 }

@@ -132,7 +132,6 @@ func linkRefused(s *history.Snapshot, link history.File, lookup func(string) (hi
 	last := append([]history.File{link}, hops...)[len(hops)]
 	target, ok := s.LinkPath(last)
 	return !ok || !s.LinkApproved(last) || !slices.ContainsFunc(history.NamesFor(s.Watched(), target), func(name string) bool {
-		root, _ := s.Root(name)
-		return len(root.Only) == 0 && (string(root.Name) == name || s.Current().IsDir(name))
+		return isFolderFor(s, name, s.RealPath(last.Name()))
 	})
 }

@@ -39,6 +39,10 @@ type Wanted struct {
 	Discover bool
 	Here     Source
 
+	// Passing says that this is no run, and may lack the agents' variables. It
+	// discovers only what lies in and above the known projects.
+	Passing bool
+
 	// Assumed says that nobody chose ConfigFile. It then does not displace
 	// another file that an earlier run was given.
 	Assumed bool
@@ -92,7 +96,7 @@ func (d *draft) define(wanted Wanted) error {
 		}
 	}
 	for _, source := range wanted.Given {
-		root, err := d.watch(source.Path)
+		root, err := d.watchNamed(source.Path)
 		if err != nil {
 			return err
 		}
@@ -102,15 +106,23 @@ func (d *draft) define(wanted Wanted) error {
 		if err := CheckRoot(source.Path, d.reserved); err != nil {
 			return err
 		}
+		// One that is known may be on a disk that is away.
+		if _, err := os.Stat(source.Path); err != nil && d.find(source.Path, func(r *history.Root) bool { return !r.Forgotten }) == nil {
+			return fmt.Errorf("%w the project %s: %s", ErrBadRoot, source.Path, reason(err))
+		}
 		root := d.at(source.Path)
 		if root == nil || root.Forgotten {
 			root = d.place(discover.Project(source.Path), true)
 		}
 		root.Given, root.Discovered, root.Forgotten = source.Patterns, false, false
 	}
-	d.discover(wanted, true)
+	d.discoverHere(wanted, false)
+	d.revisitProjects(wanted)
 	if inForce {
 		d.defineRuleDirs()
+	}
+	for i := range d.roots {
+		d.allowAsLinked(&d.roots[i])
 	}
 	return nil
 }

@@ -27,6 +27,10 @@ type Root struct {
 	Configured *Patterns         `json:"configured,omitempty"` // nil unless the configuration lists the root
 	Homes      map[string]string `json:"homes,omitempty"`      // agents' homes that their variables had moved, and whose
 
+	Via      []event.Text `json:"via,omitempty"`      // the real paths of the approved links whose allowlists make up Only
+	Sections []event.Text `json:"sections,omitempty"` // of a project that is a room; their files are selected too
+	Packages []event.Text `json:"packages,omitempty"` // folders of a project in which a run began, and which have their own settings
+
 	// These select files whatever Only says, and pin them.
 	Loads    []event.Text `json:"loads,omitempty"`    // globs for the instruction files that an agent's settings name
 	RuleDirs []event.Text `json:"ruleDirs,omitempty"` // globs for further folders of operator rules

@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const unwatchedImport = "imports a file that is not watched"
+const (
+	unwatchedImport = "imports a file that is not watched"
+	secretImport    = "imports a credential file or a transcript"
+)
 
 func TestImportsArePinnedAsDeepAsTheyLoad(t *testing.T) {
 	discovering(t, func(w *world, begin func()) {
@@ -111,7 +114,7 @@ func TestNoLinkOrImportLeadsToCredentials(t *testing.T) {
 			require.Contains(w, w.exits(1, "approve", "--link", "--yes", name).stderr, "credentials")
 		}
 		w.ok("approve", "--link", "--yes")
-		refused := obstacle{"shop/CLAUDE.md", "imports a credential file"}
+		refused := obstacle{"shop/CLAUDE.md", secretImport}
 		require.Equal(w, []obstacle{{"shop/AGENTS.md", "symlink"}, refused, refused, refused}, w.status(3).Refused)
 		require.Empty(w, opened())
 	})

@@ -10,6 +10,7 @@ import (
 
 	"sidecar/memory"
 	"sidecar/memory/host"
+	"sidecar/memory/room"
 )
 
 // ProjectKind is the kind of a [Place] that is a project.
@@ -48,6 +49,27 @@ func Homes() (places []Place) {
 func Project(dir string) Place {
 	settings := append(userSettings(host.Gemini), projectSettings(host.Gemini, dir)...)
 	return Place{Path: dir, Kind: ProjectKind, Only: host.InProjects(), Loads: contextNames("**/", settings)}
+}
+
+// Sections returns the folders that make a project a room.
+func Sections(project string) (names []string) {
+	entries, _ := os.ReadDir(project)
+	for _, entry := range entries {
+		if mark := entry.Name() + "/ROOM.md"; entry.IsDir() && room.Marks(mark) && holdsAny(project, []string{mark}) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// Packages returns the folders from dir up to its project that have agents' settings of their own, relative to that.
+func Packages(project, dir string) (rels []string) {
+	for ; strings.HasPrefix(dir, project+"/"); dir = filepath.Dir(dir) {
+		if holdsAny(dir, []string{".claude", ".gemini"}) {
+			rels = append(rels, dir[len(project)+1:])
+		}
+	}
+	return rels
 }
 
 // Above returns the folders from dir upward that hold instructions which agents inherit.

@@ -152,6 +152,12 @@ func (homes Homes) IsSecret(path string) bool {
 	return !isHome && homes.anyHome(path, func(h *home, rel string) bool { return anyMatch(h.secrets, rel) && !anyMatch(h.spared, rel) })
 }
 
+// AmongWorkings reports whether an absolute path lies in a home that is dir, or is below it, and
+// that holds more than memory. No list of such a home's secrets stays complete.
+func (homes Homes) AmongWorkings(path, dir string) bool {
+	return homes.anyHome(path, func(h *home, rel string) bool { return !h.pure && len(path)-len(rel) >= len(dir) })
+}
+
 // IsVolatile reports whether an agent rewrites or prunes the file at an absolute path by design.
 func (homes Homes) IsVolatile(path string) bool {
 	const clineActiveContext = "activeContext.md"

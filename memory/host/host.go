@@ -30,6 +30,7 @@ type home struct {
 	usual    []string // globs for where it is, relative to the user's home or absolute
 	variable string   // moves it
 	below    string   // where it is, below the variable's value
+	pure     bool     // it is a folder of memory or rules, with none of the agent's workings
 
 	keeps    []string // the allowlist: nothing else is read
 	project  []string // the allowlist in a project, relative to that
@@ -68,8 +69,8 @@ var table = []home{
 	{
 		kind: Claude, title: "Claude Code", accepts: hookContext, folder: ".claude", usual: []string{".claude"}, variable: "CLAUDE_CONFIG_DIR",
 		keeps:   []string{"CLAUDE.md", "{rules,agent-memory}/**/*.md", "projects/*/memory/**/*.md"},
-		project: []string{"**/CLAUDE{,.local}.md", ".claude/{rules,agent-memory,agent-memory-local}/**/*.md"},
-		secrets: []string{"{backups,debug,settings.json,settings.local.json}", "projects/*/*"},
+		project: []string{"**/CLAUDE{,.local}.md", "**/.claude/{rules,agent-memory,agent-memory-local}/**/*.md"},
+		secrets: []string{"{backups,debug,ide,settings.json*,settings.local.json*}", "projects/*/*"},
 		spared:  []string{"projects/*/memory"},
 		rules:   []string{"rules"},
 		limits: []limit{
@@ -78,7 +79,7 @@ var table = []home{
 		},
 	},
 	{
-		kind: MovedMemory, agent: Claude, keeps: []string{"**/*.md"},
+		kind: MovedMemory, agent: Claude, pure: true, keeps: []string{"**/*.md"},
 		limits: []limit{{files: "MEMORY.md", at: claudeIndex, loses: TheEnd, proseOnly: true}},
 	},
 	{
@@ -89,14 +90,14 @@ var table = []home{
 		kind: Codex, title: "Codex", accepts: hookContext, folder: ".codex", usual: []string{".codex"}, variable: "CODEX_HOME",
 		keeps:   []string{"AGENTS{,.override}.md", "memories/**/*.md"},
 		project: []string{"**/AGENTS{,.override}.md"},
-		secrets: []string{"{config.toml,sessions}"}, volatile: []string{"memories/**"},
+		secrets: []string{"{config.toml*,sessions,archived_sessions,shell_snapshots,log}"}, volatile: []string{"memories/**"},
 		limits: []limit{{files: "memories/memory_summary.md", at: []measure{{2_500, Tokens}}, loses: SomePart}},
 	},
 	{
 		kind: Gemini, title: "Gemini CLI", accepts: hookContext, folder: ".gemini", usual: []string{".gemini"}, variable: "GEMINI_CLI_HOME", below: ".gemini",
 		keeps:   []string{"GEMINI.md", "tmp/*/memory/**/*.md"},
 		project: []string{"**/GEMINI.md"},
-		secrets: []string{"settings.json", "tmp/*/chats"},
+		secrets: []string{"settings.json*", "tmp/*/chats"},
 	},
 	{
 		kind: "openclaw", title: "OpenClaw", folder: ".openclaw*", usual: []string{".openclaw", ".openclaw-*"}, variable: "OPENCLAW_STATE_DIR",
@@ -104,7 +105,7 @@ var table = []home{
 		secrets: []string{"*"}, spared: []string{"workspace{,-*}"},
 		limits: limitsInFolder("workspace{,-*}", openClawLimits),
 	},
-	{kind: "openclaw-workspace", agent: "openclaw", variable: "OPENCLAW_WORKSPACE_DIR", keeps: openClawKeeps, limits: openClawLimits},
+	{kind: "openclaw-workspace", agent: "openclaw", variable: "OPENCLAW_WORKSPACE_DIR", pure: true, keeps: openClawKeeps, limits: openClawLimits},
 	{
 		kind: Hermes, title: "Hermes", folder: ".hermes", usual: []string{".hermes"}, variable: "HERMES_HOME",
 		keeps:   []string{"SOUL.md", "memories/*.md", "profiles/*/SOUL.md", "profiles/*/memories/*.md"},
@@ -115,15 +116,15 @@ var table = []home{
 	{
 		kind: Cursor, title: "Cursor", accepts: hookContext, folder: ".cursor", usual: []string{".cursor"},
 		keeps:   []string{"rules/**/*.{mdc,md}"},
-		project: []string{".cursor/rules/**/*.{mdc,md}", ".cursorrules"},
+		project: []string{"**/.cursor/rules/**/*.{mdc,md}", "**/.cursorrules"},
 		rules:   []string{"rules"},
 	},
 	{
 		kind: "cline", title: "Cline", folder: ".cline", usual: []string{".cline"},
-		project: []string{"memory-bank/**/*.md", ".clinerules/**/*.{md,txt}", "{.clinerules,.windsurfrules}"},
+		project: []string{"**/memory-bank/**/*.md", "**/.clinerules/**/*.{md,txt}", "**/{.clinerules,.windsurfrules}"},
 		secrets: []string{"tasks", "data/tasks"},
 	},
-	{kind: "cline-rules", agent: "cline", usual: []string{"Documents/Cline/Rules", "Cline/Rules"}, keeps: []string{"**/*.{md,txt}"}},
+	{kind: "cline-rules", agent: "cline", usual: []string{"Documents/Cline/Rules", "Cline/Rules"}, pure: true, keeps: []string{"**/*.{md,txt}"}},
 	{
 		kind: "letta", title: "Letta", folder: ".letta", usual: []string{".letta"},
 		keeps: []string{"agents/*/memory/**/*.md"}, secrets: []string{"settings*.json"},
@@ -147,7 +148,7 @@ var Instructions = []string{
 var Inherited = []string{"CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
 
 // NotInProjects are the folders of a project that hold what was built, fetched or checked out again.
-var NotInProjects = []string{"**/{target,dist,build,vendor,venv,coverage,.next,.tox,.cache,.gradle,.terraform}", ".claude/worktrees"}
+var NotInProjects = []string{"**/{target,dist,build,vendor,venv,coverage,.next,.tox,.cache,.gradle,.terraform}", "**/.claude/worktrees"}
 
 // InProjects returns the allowlist of a project.
 func InProjects() []string {

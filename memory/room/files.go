@@ -27,6 +27,17 @@ func Matters(path string) bool {
 	return ok && (isParsed(name) || isArtifact(name)) || path == pendingPath || path == stalePath
 }
 
+// Patterns returns globs for the files that matter in some sections, whose names are globs too.
+func Patterns(sections []string) (globs []string) {
+	for _, section := range sections {
+		globs = append(globs, section+"/*.md")
+	}
+	if len(sections) > 0 {
+		globs = append(globs, pendingPath, stalePath)
+	}
+	return globs
+}
+
 // inSection splits the path of a file that lies directly in a folder that could be a section.
 func inSection(path string) (section, name string, ok bool) {
 	section, name, _ = strings.Cut(path, "/")

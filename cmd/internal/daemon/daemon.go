@@ -106,8 +106,11 @@ func (d *daemon) checkRequest() error {
 	if len(d.Wanted.Given) == 0 {
 		sources = append(sources, d.Wanted.Configured...)
 	}
-	if _, err := chain.VerifyHead(d.State); len(sources) == 0 && errors.Is(err, chain.ErrNoRecord) && !d.waits() {
-		if roots, _ := watch.Preview(d.Wanted, d.Config.Settings(), []string{d.State}); len(roots) < 2 { // one is sidecar's own
+	if _, err := chain.VerifyHead(d.State); errors.Is(err, chain.ErrNoRecord) {
+		roots, err := watch.Preview(d.Wanted, d.Config.Settings(), []string{d.State})
+		if err != nil {
+			return err
+		} else if len(sources) == 0 && len(roots) < 2 && !d.waits() { // one is sidecar's own
 			return errNothingToWatch
 		}
 	}

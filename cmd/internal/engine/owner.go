@@ -36,7 +36,7 @@ func (e *Engine) sync(ctx context.Context, request SyncRequest) (synced Synced, 
 	before, err := history.Ask(e.reader, (*history.Snapshot).End)
 	if err == nil && request.Configure && e.Daemon == nil {
 		wanted := e.Config.Wanted()
-		wanted.Assumed, wanted.Discover = !e.Config.Chosen, false // only a run goes looking
+		wanted.Assumed, wanted.Passing = !e.Config.Chosen, true
 		err = e.Recorder.Define(ctx, wanted, Owner())
 	}
 	if err == nil || e.Daemon != nil { // a daemon mends a damaged index by syncing

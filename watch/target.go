@@ -1,0 +1,81 @@
+package watch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory"
+)
+
+// watchTarget watches what a link leads to: a folder, as far as it would be read
+// under the link's name, or one file and nothing else of its folder.
+func (d *draft) watchTarget(target, link string) error {
+	if info, err := os.Stat(target); err != nil || !info.IsDir() {
+		only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
+		d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
+		return nil
+	}
+	for i, root := range d.roots {
+		if !root.Forgotten && len(root.Only) == 0 && history.Within(target, root.RealPath("")) {
+			noteHomes(&d.roots[i], link)
+			return nil
+		}
+	}
+	if err := checkOwned(target); err != nil {
+		return err
+	}
+	root := d.at(target)
+	limited := (root == nil || root.Forgotten) && d.allowedBehind(link) != nil
+	if limited {
+		root = d.find(target, func(r *history.Root) bool { return len(r.Via) > 0 })
+	}
+	var err error
+	switch {
+	case root != nil && string(root.Path) != target && string(root.Dir) != target:
+		return fmt.Errorf("%s is watched as %s; point the link there", target, root.Path)
+	case !limited:
+		root, err = d.watch(target)
+	case root == nil:
+		root, err = d.add(d.freeName(target), target), CheckRoot(target, d.reserved)
+	}
+	if err != nil {
+		return err
+	}
+	if limited {
+		root.Via, root.Forgotten = union(root.Via, []string{link}), false
+		d.allowAsLinked(root)
+	}
+	noteHomes(root, link)
+	return nil
+}
+
+// allowedBehind returns the allowlist for the folder that the link at a real path leads to, or nil if it has none.
+func (d *draft) allowedBehind(link string) (only []string) {
+	for _, root := range d.roots {
+		files := memory.Selection{Root: memoryRoot(root)}
+		if rel, inside := files.Rel(link); inside && rel != "" && !root.Forgotten && files.Reaches(rel) && files.Selects(rel, true) {
+			only = append(only, files.AllowedBehind(rel)...)
+		}
+	}
+	return only
+}
+
+// allowAsLinked has a root that links lead to select all that their names now allow.
+func (d *draft) allowAsLinked(root *history.Root) {
+	for _, link := range root.Via {
+		root.Only = union(root.Only, d.allowedBehind(string(link)))
+	}
+}
+
+// isFolderFor reports whether a name is a watched folder that can stand behind the link at a real path.
+func isFolderFor(s *history.Snapshot, name, link string) bool {
+	root, _ := s.Root(name)
+	if len(root.Only) > 0 {
+		return string(root.Name) == name && slices.Contains(root.Via, event.Text(link))
+	}
+	return string(root.Name) == name || s.Current().IsDir(name)
+}
