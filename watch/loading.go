@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -17,6 +18,7 @@ import (
 // Loading is what the agents do not load, though it is intact.
 type Loading struct {
 	Findings []Unloaded
+	Dormant []Unloaded // limits of memory that is not in use, though it may be in a project that is not watched
 	Switches []discover.Switch
 }
 
@@ -37,8 +39,7 @@ func mayBeCut(file history.File) bool { return host.MayBeCut(path.Base(file.Name
 func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(string) (history.File, bool)) (loading Loading) {
 	var files []host.File
 	about := map[string]Unloaded{}
-	for _, name := range notable.sorted() {
-		root, rel := j.layout.find(name)
+	for name := range notable {
 		file, exists := lookup(name)
 		if exists && file.IsLink() {
 			var hops []history.File
@@ -46,25 +47,30 @@ func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(
 				file = hops[len(hops)-1]
 			}
 		}
-		if root == nil || !exists {
+		if !exists {
 			continue
 		}
 		differs := slices.ContainsFunc([]string{name, file.Name()}, func(name string) bool {
 			p, _ := findPin(pins, name)
 			return p.Standing() != ""
 		})
-		realPath := root.RealPath(rel)
-		global := root.Kind != host.MovedMemory && root.files.Homes.IsGlobal(realPath)
-		about[name] = Unloaded{Path: realPath, Version: file, Slug: root.files.Homes.SlugOf(realPath), Unapproved: differs, Global: global}
-		files = append(files, host.File{
-			Name: name, Root: root.name(""), Path: realPath, Homes: root.files.Homes, Size: file.Size,
-			Read: sync.OnceValue(func() []byte { content, _ := j.read(file); return content }),
-		})
+		read := sync.OnceValue(func() []byte { content, _ := j.read(file); return content })
+		for _, name := range j.layout.loadedAs(name) {
+			if _, known := about[name]; known {
+				continue
+			}
+			root, rel := j.layout.find(name)
+			path, homes := root.RealPath(rel), root.files.Homes
+			global := root.Kind != host.MovedMemory && homes.IsGlobal(path)
+			about[name] = Unloaded{Path: path, Version: file, Slug: homes.SlugOf(path), Unapproved: differs, Global: global}
+			files = append(files, host.File{Name: name, Root: root.name(""), Path: path, Real: j.s.RealPath(file.Name()), Homes: homes, Size: file.Size, Read: read})
+		}
 	}
+	slices.SortFunc(files, func(a, b host.File) int { return cmp.Compare(a.Name, b.Name) })
 	var projects []string
 	for _, r := range j.layout.roots {
 		if _, stuck := memo.recall(r.Name); !stuck && (r.Kind == discover.ProjectKind || len(r.Only) == 0) {
-			projects = append(projects, r.RealPath(""))
+			projects = append(projects, startingPoints(r.Root)...)
 		}
 	}
 	giveBack := account.Borrow()
@@ -73,12 +79,97 @@ func (j judge) loading(memo *rootMemo, notable nameSet, pins []Pin, lookup func(
 	for _, r := range j.layout.roots {
 		setup.Agents = append(setup.Agents, host.AgentOf(r.Kind))
 	}
-	for _, finding := range host.Unloaded(files, setup) {
+	stranded := j.stranded(files)
+	unused, overridden := j.unusedIndexes(files, projects, stranded)
+	loading.Switches = switches
+	for _, finding := range append(host.Unloaded(files, setup), overridden...) {
 		found := about[finding.Name]
-		found.Finding = finding
-		loading.Findings = append(loading.Findings, found)
+		if found.Finding = finding; unused[finding.Name] && finding.Reason == host.OverLimit {
+			loading.Dormant = append(loading.Dormant, found)
+		} else {
+			loading.Findings = append(loading.Findings, found)
+		}
 	}
-	return Loading{append(loading.Findings, j.stranded(files)...), switches}
+	loading.Findings = append(loading.Findings, stranded...)
+	return loading
+}
+
+// loadedAs returns the names under which agents find a file. Behind a link, that is the link's name.
+func (l *layout) loadedAs(name string) (names []string) {
+	own, _ := l.find(name)
+	if own == nil {
+		return nil
+	}
+	const mostLinks = 4
+	others := l.otherNames(name)
+	for hop, last := 1, others; hop < mostLinks; hop++ {
+		var next []string
+		for _, name := range last {
+			next = append(next, l.otherNames(name)...)
+		}
+		others, last = append(others, next...), next
+	}
+	for _, other := range others {
+		if r, rel := l.find(other); r != nil && !r.isTarget() && (own.isTarget() || r.files.Homes.IsKept(r.RealPath(rel))) {
+			names = append(names, other)
+		}
+	}
+	if !own.isTarget() && (len(names) == 0 || own.Kind != "") {
+		names = append(names, name)
+	}
+	return names
+}
+
+// isTarget reports whether a root is watched only because links or imports lead there. It is then no project.
+func (r *root) isTarget() bool { return r.Kind == "" && len(r.Only) > 0 && !r.Discovered }
+
+// unusedIndexes returns the indexes of Claude Code's memory that it does not load, as far as
+// the known projects' settings tell, and findings for those that another stands in for.
+func (j judge) unusedIndexes(files []host.File, projects []string, stranded []Unloaded) (unused nameSet, overridden []host.Finding) {
+	type scope struct {
+		repository string
+		discover.AutoMemory
+	}
+	scopes := []scope{{"", discover.AutoMemoryIn("")}}
+	for _, project := range projects {
+		scopes = append(scopes, scope{discover.Repository(project), discover.AutoMemoryIn(project)})
+	}
+	unused, home := nameSet{}, resolved(host.Dir(host.Claude))
+	for _, file := range files {
+		dir, slug := path.Dir(file.Path), file.Homes.SlugOf(file.Path)
+		if path.Base(file.Path) != "MEMORY.md" {
+			continue
+		}
+		var own []scope // the projects whose memory it is, unless that is moved
+		named, used := false, false
+		for _, s := range scopes {
+			if slug != "" && host.IsSlugOf(slug, s.repository) {
+				own = append(own, s)
+			}
+			if s.MovedTo != "" && s.IsIn(dir) {
+				named, used = true, used || !s.Off
+			}
+		}
+		switch {
+		case named || slug == "":
+			unused[file.Name] = named && !used
+		case slices.ContainsFunc(stranded, func(u Unloaded) bool { return u.Slug == slug }):
+			unused[file.Name] = true
+		case dir == path.Join(home, "projects", slug, "memory"):
+			if own == nil {
+				own = scopes[:1]
+			}
+			unused[file.Name] = !slices.ContainsFunc(own, func(s scope) bool { return !s.Off && s.MovedTo == "" })
+			if unused[file.Name] && !own[0].Off && file.Size > 0 {
+				index := path.Join(own[0].MovedTo, "MEMORY.md")
+				name, _ := j.s.NameOf(index)
+				overridden = append(overridden, host.Finding{
+					Name: file.Name, Agent: host.Claude, Reason: host.Overridden, By: cmp.Or(name, index), Usage: host.Usage{FromLine: 1, Loses: host.Everything},
+				})
+			}
+		}
+	}
+	return unused, overridden
 }
 
 // stranded returns the folders of Claude Code's memory whose projects are gone.

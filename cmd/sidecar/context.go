@@ -15,6 +15,7 @@ import (
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/discover"
 	"sidecar/memory/host"
 )
 
@@ -46,6 +47,7 @@ is nothing to say. With --host it counts as handed over, and gets a receipt.`,
 			return exit.Usagef("%q is not an agent that sidecar knows: %s", request.Host, strings.Join(host.Agents(), ", "))
 		}
 		request.Rooms, request.MaxBytes = a.session.Config.RoomOptions(), host.ContextLimit(request.Host)
+		request.NoMemory = discover.SwitchMemoryOff(discover.VariableSwitches())
 		var block engine.Assembled
 		if flags.Changed("room") {
 			block, err = roomBlock(roomDir, request)

@@ -85,16 +85,6 @@ func Above(dir string) (places []Place) {
 // MemoryOf returns the folder to which a project's settings have moved Claude Code's memory, if any.
 func MemoryOf(project string) []Place { return movedMemory(projectSettings(host.Claude, project)) }
 
-// MemoryDirs returns the folders to which any settings move Claude Code's memory in a project, with links resolved.
-func MemoryDirs(project string) (dirs []string) {
-	for _, place := range append(movedMemory(userSettings(host.Claude)), MemoryOf(project)...) {
-		if dir, err := filepath.EvalSymlinks(place.Path); err == nil {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
 func movedMemory(files []settings) (places []Place) {
 	for _, file := range files {
 		if dir := host.Expand(file.get("autoMemoryDirectory").Str); dir != "" && !holdsHome(dir) && holdsAny(dir, []string{"."}) {

@@ -78,6 +78,10 @@ func TestMemoryIsNeverMovedToAllOfAHome(t *testing.T) {
 	home := madeUpHome(t, map[string]string{"notes/a.md": "", "p/.claude/a": ""})
 	for setting, want := range map[string][]string{"~/notes": {home + "/notes"}, "~": nil, "/": nil, "notes": nil, "~/absent": nil} {
 		require.NoError(t, os.WriteFile(home+"/p/.claude/settings.json", []byte(`{"autoMemoryDirectory": "`+setting+`"}`), 0o644))
-		assert.Equal(t, want, MemoryDirs(home+"/p"), setting)
+		var dirs []string
+		for _, place := range MemoryOf(home + "/p") {
+			dirs = append(dirs, place.Path)
+		}
+		assert.Equal(t, want, dirs, setting)
 	}
 }

@@ -2,11 +2,10 @@ package discover
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -36,6 +35,20 @@ func projectSettings(agent, project string) []settings {
 	return readSettings(filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.local.json"))
 }
 
+// inForce returns the settings of an agent that starts in a folder, or with "" in no project. Each overrides those before it.
+func inForce(agent, dir string) []settings {
+	files := readSettings(filepath.Join(host.Dir(agent), "settings.json"))
+	if dir != "" {
+		project, _ := ProjectAt(dir)
+		for _, scope := range slices.Compact([]string{project, dir}) {
+			if filepath.Join(scope, "."+agent) != host.Dir(agent) {
+				files = append(files, projectSettings(agent, scope)...)
+			}
+		}
+	}
+	return append(files, readSettings(adminSettings[agent])...)
+}
+
 func readSettings(paths ...string) (files []settings) {
 	for _, path := range paths {
 		target, err := filepath.EvalSymlinks(path)
@@ -63,81 +76,6 @@ func readSmall(path string) []byte {
 	defer f.Close()
 	text, _ := io.ReadAll(io.LimitReader(f, longest))
 	return text
-}
-
-// What a [Switch] can turn off.
-const (
-	Memory       = "memory"
-	Instructions = "instructions"
-	Hooks        = "hooks"
-)
-
-// Switch is a setting that turns something of an agent's off.
-type Switch struct {
-	Agent   string `json:"host"`
-	Setting string `json:"setting"`
-	Off     string `json:"off"`
-	File    string `json:"file"` // empty for a variable of this process
-}
-
-func (s Switch) String() string {
-	return fmt.Sprintf("%s in %s switches %s's %s off", s.Setting, cmp.Or(s.File, "this shell's environment"), host.Title(s.Agent), s.Off)
-}
-
-var switches = []struct {
-	Switch
-	offWhen gjson.Type // for a key; a variable is off when it is set
-}{
-	{Switch{Agent: host.Claude, Setting: "autoMemoryEnabled", Off: Memory}, gjson.False},
-	{Switch{Agent: host.Claude, Setting: "disableAllHooks", Off: Hooks}, gjson.True},
-	{Switch{Agent: host.Claude, Setting: "CLAUDE_CODE_DISABLE_AUTO_MEMORY", Off: Memory}, gjson.Null},
-	{Switch{Agent: host.Claude, Setting: "CLAUDE_CODE_DISABLE_CLAUDE_MDS", Off: Instructions}, gjson.Null},
-	{Switch{Agent: host.Gemini, Setting: "hooksConfig.enabled", Off: Hooks}, gjson.False},
-}
-
-func isSet(value string) bool { return value == "1" || strings.EqualFold(value, "true") }
-
-// VariableSwitches returns the switches in this process's environment.
-func VariableSwitches() (found []Switch) {
-	for _, s := range switches {
-		if s.offWhen == gjson.Null && isSet(os.Getenv(s.Setting)) {
-			found = append(found, s.Switch)
-		}
-	}
-	return found
-}
-
-// Inspect returns which agents are installed, and what the user's settings and those of some projects keep from loading.
-func Inspect(projects []string) (setup host.Setup, found []Switch) {
-	for _, home := range host.Present() {
-		setup.Agents = append(setup.Agents, host.AgentOf(home.Kind))
-	}
-	for _, agent := range []string{host.Claude, host.Gemini} {
-		files := userSettings(agent)
-		for _, project := range projects {
-			if filepath.Join(project, "."+agent) != host.Dir(agent) {
-				files = append(files, projectSettings(agent, project)...)
-			}
-		}
-		for _, file := range files {
-			found = append(found, file.switches(agent)...)
-			setup.Excludes = append(setup.Excludes, file.excludes()...)
-		}
-	}
-	return setup, found
-}
-
-func (s settings) switches(agent string) (found []Switch) {
-	for _, known := range switches {
-		isOff := s.get(known.Setting).Type == known.offWhen
-		if known.offWhen == gjson.Null {
-			isOff = isSet(s.get("env." + known.Setting).String())
-		}
-		if known.File = s.path; known.Agent == agent && isOff {
-			found = append(found, known.Switch)
-		}
-	}
-	return found
 }
 
 // excludes returns the globs of claudeMdExcludes. Those of a project reach no other project.

@@ -185,6 +185,11 @@ func (homes Homes) rulesOf(path string) (kind string) {
 	return kind
 }
 
+// IsKept reports whether an absolute path is on the allowlist of an agent's home.
+func (homes Homes) IsKept(path string) bool {
+	return homes.anyHome(path, func(h *home, rel string) bool { return anyMatch(h.keeps, rel) })
+}
+
 // IsGlobal reports whether an absolute path lies directly in an agent's home, from where it is loaded whatever the project.
 func (homes Homes) IsGlobal(path string) bool {
 	return homes.anyHome(path, func(_ *home, rel string) bool { return !strings.Contains(rel, "/") })
@@ -208,6 +213,12 @@ func Slug(project string) string {
 
 // LongestSlug is the length past which a slug is cut and given a hash.
 const LongestSlug = 200
+
+// IsSlugOf reports whether a slug, which may have been cut, is that of a project.
+func IsSlugOf(slug, project string) bool {
+	full := Slug(project)
+	return slug == full || len(full) > LongestSlug && strings.HasPrefix(slug, full[:LongestSlug])
+}
 
 // SlugOf returns the slug of the project to whose memory an absolute path belongs, or "".
 func (homes Homes) SlugOf(path string) (slug string) {

@@ -3,6 +3,7 @@ package host
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -14,7 +15,8 @@ import (
 type File struct {
 	Name  string // in its root
 	Root  string
-	Path  string // absolute
+	Path  string // absolute, as the agent finds it
+	Real  string // where its content is, if that is behind a link
 	Homes Homes
 	Size  int64
 	Read  func() []byte // nil for content that cannot be had
@@ -29,11 +31,14 @@ const (
 	Stranded   = "stranded"   // the project that the memory belongs to is gone
 )
 
-// Finding is a file that an agent does not load whole or, with no FromLine, soon will not.
+// Finding is a file that an agent does not load whole or soon will not, or a folder whose files share a limit.
 type Finding struct {
 	Name, Agent, Reason, By string
 	Usage
 }
+
+// IsNear reports whether all is still loaded.
+func (f Finding) IsNear() bool { return f.Reason == OverLimit && f.Headroom >= 0 }
 
 // Setup is what is known of the agents besides their files.
 type Setup struct {
@@ -51,7 +56,7 @@ func MayBeCut(base string) bool {
 
 // Unloaded returns what the agents do not load of some files, and the files that are near a limit.
 func Unloaded(files []File, setup Setup) []Finding {
-	j := &judge{Setup: setup, byPath: map[string]File{}, used: map[string]int{}}
+	j := &judge{Setup: setup, byPath: map[string]File{}, totals: map[string]Finding{}}
 	for _, file := range files {
 		j.byPath[file.Path] = file
 		if file.Homes.isIn(Codex, path.Dir(file.Path)) && j.isCodexChoice(file) {
@@ -71,6 +76,7 @@ func Unloaded(files []File, setup Setup) []Finding {
 			j.forHermes(file)
 		}
 	}
+	j.addTotals()
 	slices.SortStableFunc(j.findings, func(a, b Finding) int { return cmp.Compare(a.Name, b.Name) })
 	return j.findings
 }
@@ -78,8 +84,8 @@ func Unloaded(files []File, setup Setup) []Finding {
 type judge struct {
 	Setup
 	byPath    map[string]File
-	codexHome string         // that of its global instructions
-	used      map[string]int // by folder: of a limit that its files share
+	codexHome string // that of its global instructions
+	totals map[string]Finding // by the name of a folder whose files share a limit
 	findings  []Finding
 }
 
@@ -87,17 +93,17 @@ func (j *judge) whole(file File, agent, reason, by string) {
 	j.findings = append(j.findings, Finding{file.Name, agent, reason, by, Usage{FromLine: 1, Loses: Everything}})
 }
 
-func (j *judge) weigh(file File, agent string, l limit, used int) Usage {
+func (j *judge) weigh(file File, agent string, l limit, used int) {
 	m := l.at[0]
 	if file.Size == 0 || len(l.at) == 1 && !l.together && 5*file.Size < 4*int64(m.most) {
-		return Usage{Size: used} // too short to be worth reading
+		return // too short to be worth reading
 	}
 	u := l.apply(file.Read(), used)
 	if m.unit == Bytes && u.Size == used && file.Size > int64(m.most) { // it is too long to be stored
 		u.Size, u.FromLine, u.Headroom = used+int(file.Size), 1, m.most-used-int(file.Size)
 	}
 	if !u.isNear() {
-		return u
+		return
 	}
 	// A file may be under several limits. Its findings are the last ones, and the first that cuts it stands.
 	found := Finding{Name: file.Name, Agent: agent, Reason: OverLimit, Usage: u}
@@ -106,18 +112,40 @@ func (j *judge) weigh(file File, agent string, l limit, used int) Usage {
 	} else if j.findings[last].FromLine == 0 && u.FromLine > 0 {
 		j.findings[last] = found
 	}
-	return u
+}
+
+// count adds a file to its folder's total, as far as the file's own limit lets it load.
+func (j *judge) count(file File, agent string, l limit, most int) {
+	folder, m := path.Dir(file.Name), l.at[0]
+	size := j.totals[folder].Size + min(l.apply(file.Read(), 0).Size, most)
+	j.totals[folder] = Finding{Name: folder, Agent: agent, Reason: OverLimit, Usage: Usage{
+		Size: size, Limit: m.most, Unit: m.unit, Headroom: m.most - size, Loses: l.loses, Shared: true,
+	}}
+}
+
+// addTotals reports each against its folder, since which file loses is not known. No file has more room than the total leaves.
+func (j *judge) addTotals() {
+	for folder, total := range j.totals {
+		j.findings = slices.DeleteFunc(j.findings, func(f Finding) bool {
+			return path.Dir(f.Name) == folder && f.Agent == total.Agent && f.IsNear() && f.Headroom > total.Headroom
+		})
+		if total.isNear() {
+			j.findings = append(j.findings, total)
+		}
+	}
 }
 
 // inHome applies the limits of the home that a file is in, and reports whether there is one.
 func (j *judge) inHome(file File) bool {
 	return file.Homes.anyHome(file.Path, func(h *home, rel string) bool {
+		most := math.MaxInt
 		for _, l := range h.limits {
-			switch dir := path.Dir(file.Path); {
+			switch {
 			case !doublestar.MatchUnvalidated(l.files, rel):
 			case l.together:
-				j.used[dir] = j.weigh(file, AgentOf(h.kind), l, j.used[dir]).Size
+				j.count(file, AgentOf(h.kind), l, most)
 			default:
+				most = min(most, l.at[0].most)
 				j.weigh(file, AgentOf(h.kind), l, 0)
 			}
 		}
@@ -170,12 +198,17 @@ func (j *judge) forCodex(file File) {
 		return
 	}
 	var used int64
-	if global, ok := j.codexChoice(j.codexHome); ok && dir != j.codexHome {
+	global, hasGlobal := j.codexChoice(j.codexHome)
+	// The global file may be a link into a project of dotfiles.
+	isGlobal := func(other File) bool { return hasGlobal && other.Path == global.Real }
+	if isGlobal(file) {
+		return
+	} else if hasGlobal && dir != j.codexHome {
 		used = global.Size
 	}
 	for above := dir; above != "/" && dir != j.codexHome; {
 		above = path.Dir(above)
-		if earlier, ok := j.codexChoice(above); ok && earlier.Root == file.Root {
+		if earlier, ok := j.codexChoice(above); ok && earlier.Root == file.Root && !isGlobal(earlier) {
 			used += earlier.Size
 		}
 	}

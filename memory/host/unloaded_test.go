@@ -91,12 +91,14 @@ func TestCodexLosesTheMostSpecificFile(t *testing.T) {
 	require.Equal(t, []string{"p/AGENTS.md: codex, overridden p/AGENTS.override.md"}, findings(files, Setup{Agents: []string{Codex}}))
 }
 
-func TestOpenClawsTotalCutsAFileThatIsWithinItsOwnLimit(t *testing.T) {
+func TestOpenClawsTotalIsLaidOnNoOneFile(t *testing.T) {
 	files := map[string]string{".openclaw/workspace/USER.md": ""}
 	for _, base := range []string{"AGENTS", "IDENTITY", "MEMORY", "SOUL"} {
 		files[".openclaw/workspace/"+base+".md"] = text("x", 17_000)
 	}
-	require.Equal(t, []string{".openclaw/workspace/SOUL.md: openclaw, line 91, -8000 characters"}, findings(files, Setup{})[3:])
+	require.Equal(t, []string{".openclaw/workspace: openclaw, line 0, -8000 characters"}, findings(files, Setup{}))
+	require.Equal(t, []string{".openclaw/workspace/SOUL.md: openclaw, line 201, -50000 characters"},
+		findings(map[string]string{".openclaw/workspace/SOUL.md": text("x", 70_000)}, Setup{}), "what is cut anyway does not count")
 }
 
 func TestFilesThatAreNotLoadedAtAll(t *testing.T) {

@@ -29,7 +29,10 @@ func (s Setup) hosts() (findings []Finding) {
 	for _, home := range host.Present() {
 		agent := host.AgentOf(home.Kind)
 		finding := c.ok("%s in %s", host.Title(agent), home.Dir)
-		if s.Status.Chain.Receipts > 0 && len(s.Status.Watched) > 0 && len(host.Keeps(home.Kind)) > 0 && !s.watchesHome(home.Dir) {
+		resolved, _ := filepath.EvalSymlinks(home.Dir)
+		if i := slices.IndexFunc(s.Status.Moved, func(m history.RootMoved) bool { return history.Within(resolved, string(m.To)) }); i >= 0 {
+			finding = c.found(Warning, string(finding.Detail)+" now leads to "+resolved+", which is not read", s.On(string(s.Status.Moved[i].Name), "approve"))
+		} else if s.Status.Chain.Receipts > 0 && len(s.Status.Watched) > 0 && len(host.Keeps(home.Kind)) > 0 && !s.watchesHome(resolved) {
 			finding = c.found(Warning, string(finding.Detail)+" is not watched", s.toWatch(home.Dir))
 		}
 		findings = append(findings, finding.about(agent))
@@ -40,8 +43,7 @@ func (s Setup) hosts() (findings []Finding) {
 	return findings
 }
 
-func (s Setup) watchesHome(dir string) bool {
-	resolved, _ := filepath.EvalSymlinks(dir)
+func (s Setup) watchesHome(resolved string) bool {
 	return slices.ContainsFunc(s.Status.Watched, func(root history.Root) bool {
 		return root.RealPath("") == resolved && root.Kind != "" || len(root.Only) == 0 && history.Within(resolved, root.RealPath(""))
 	})
@@ -54,23 +56,28 @@ func (s Setup) toWatch(dir string) string {
 	return fmt.Sprintf("start %s with no DIR; if you had it forgotten: %s", s.Command("run"), s.Command("run", dir))
 }
 
-// switches names the settings that turn something off, in the watched projects and in this one.
-func (s Setup) switches() (findings []Finding) {
-	const c check = "settings"
+// switchedOff returns the settings that turn something off, in the watched projects and here.
+func (s Setup) switchedOff() []discover.Switch {
 	var here []string
-	if project, found := discover.ProjectAt(s.Config.Wanted().Here.Path); found {
+	dir := s.Config.Wanted().Here.Path
+	if project, found := discover.ProjectAt(dir); found {
 		here = []string{project}
+		for _, rel := range discover.Packages(project, dir) {
+			here = append(here, filepath.Join(project, rel))
+		}
 	}
 	_, local := discover.Inspect(here)
-	all := slices.Concat(s.Status.SwitchedOff, local, discover.VariableSwitches())
-	for i, off := range all {
+	return discover.Merge(nil, slices.Concat(s.Status.SwitchedOff, local, discover.VariableSwitches())...)
+}
+
+func (s Setup) switches() (findings []Finding) {
+	const c check = "settings"
+	for _, off := range s.switchedOff() {
 		remedy := "unless you meant that, remove it"
 		if off.File == "" {
 			remedy = "unless you meant that: unset " + off.Setting
 		}
-		if slices.Index(all, off) == i {
-			findings = append(findings, c.found(Warning, off.String(), remedy).about(off.Agent))
-		}
+		findings = append(findings, c.found(Warning, off.String(), remedy).about(off.Agent))
 	}
 	if findings == nil {
 		return []Finding{c.ok("none that was read switches memory or hooks off")}
@@ -110,7 +117,7 @@ func (s Setup) hooksOf(agent, path string) Finding {
 	complete, err := hookfile.Install(agent, file.Content, entries[0].Command)
 	switch {
 	case slices.ContainsFunc(entries, func(e hookfile.Entry) bool { return e.Disabled }):
-		return hooksCheck.found(Fault, "installed, but "+path+" switches them off", "remove disableAllHooks or hooksConfig there")
+		return s.disabled(agent, path)
 	case !isProgram(program):
 		return hooksCheck.found(Fault, "they run "+program+", which is gone", install)
 	case state != s.StateDir && (state != own || !s.System): // with no record there, they find the service
@@ -119,6 +126,20 @@ func (s Setup) hooksOf(agent, path string) Finding {
 		return hooksCheck.found(Fault, "some are missing from "+path+", or were altered", install)
 	}
 	return s.lastCall(agent)
+}
+
+// disabled is no fault if some project has the hooks on, which shows that the owner meant it.
+func (s Setup) disabled(agent, path string) Finding {
+	detail, remedy := "installed, but "+path+" switches them off", "remove disableAllHooks there"
+	if agent == host.Gemini {
+		remedy = "turn them on under hooksConfig there"
+	}
+	for _, off := range s.switchedOff() {
+		if off.Off == discover.Hooks && off.File == path && len(off.Except) > 0 {
+			return hooksCheck.found(Warning, detail+", except in "+strings.Join(off.Except, ", "), "unless you meant that, "+remedy)
+		}
+	}
+	return hooksCheck.found(Fault, detail, remedy)
 }
 
 // lastCall tells installed from running.

@@ -28,6 +28,7 @@ var Context = Call[ContextRequest, Assembled]{name: "context", do: (*Engine).Con
 type ContextRequest struct {
 	Host     string // empty for any agent
 	Project  string // the resolved folder in which the agent works; if set, what belongs to other projects is left out
+	NoMemory bool // the agent's environment switches its own memory off
 	Budget   int    // tokens
 	MaxBytes int
 	Rooms    room.Options
@@ -65,10 +66,7 @@ func (e *Engine) Context(ctx context.Context, request ContextRequest) (Assembled
 		return Assembled{}, fmt.Errorf("the record cannot be read: %s", r.Problems[0])
 	}
 	material, drawsOn := briefing.Material{Alarms: r.alarms()}, map[string][]event.Ref{}
-	for _, found := range survey.Loading.Findings {
-		if !request.wants(found) {
-			continue
-		}
+	for _, found := range request.cuts(survey.Loading) {
 		if content, err := e.surveyed(survey, found.Version); err == nil {
 			drawsOn[found.Name] = []event.Ref{found.Version.Ref}
 			material.Cuts = append(material.Cuts, briefing.Cut{
@@ -94,6 +92,21 @@ func (e *Engine) Context(ctx context.Context, request ContextRequest) (Assembled
 	return assembled, nil
 }
 
+// cuts returns the findings to make good, each text once however many names it has.
+func (request ContextRequest) cuts(loading watch.Loading) (cuts []watch.Unloaded) {
+	findings := loading.Findings
+	if request.Project != "" {
+		findings = slices.Concat(findings, loading.Dormant) // its own settings decide
+	}
+	for _, found := range findings {
+		isRepeat := func(cut watch.Unloaded) bool { return cut.Version.Name() == found.Version.Name() && cut.Agent == found.Agent }
+		if request.wants(found) && !slices.ContainsFunc(cuts, isRepeat) {
+			cuts = append(cuts, found)
+		}
+	}
+	return cuts
+}
+
 // wants reports whether a finding is a cut that this agent would want made good.
 // The text of a pin that awaits approval is never handed over.
 func (request ContextRequest) wants(found watch.Unloaded) bool {
@@ -103,18 +116,18 @@ func (request ContextRequest) wants(found watch.Unloaded) bool {
 		return false
 	case request.Host != "" && request.Host != found.Agent:
 		return false
+	case request.NoMemory && found.Agent == host.Claude: // of its files, only memory loses its end
+		return false
 	case request.Project == "" || found.Global:
 		return true
-	case found.Slug != "":
-		slug := host.Slug(discover.Repository(request.Project))
-		return found.Slug == slug || len(slug) > host.LongestSlug && strings.HasPrefix(found.Slug, slug[:host.LongestSlug])
+	case found.Agent != host.Claude:
+		return history.Within(request.Project, filepath.Dir(found.Path))
 	}
-	dir := filepath.Dir(found.Path)
-	if found.Agent == host.Claude {
-		project, _ := discover.ProjectAt(request.Project)
-		return slices.Contains(discover.MemoryDirs(project), dir)
+	memory := discover.AutoMemoryIn(request.Project)
+	if memory.MovedTo != "" {
+		return !memory.Off && memory.IsIn(filepath.Dir(found.Path))
 	}
-	return history.Within(request.Project, dir)
+	return !memory.Off && host.IsSlugOf(found.Slug, discover.Repository(request.Project))
 }
 
 // nearestFirst returns the names of the roots, beginning with those of the project.

@@ -317,7 +317,7 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 	r.SwitchedOff = survey.Loading.Switches
 	for _, found := range survey.Loading.Findings {
 		list := &r.Unloaded
-		if found.FromLine == 0 {
+		if found.IsNear() {
 			list = &r.NearLimit
 		}
 		*list = append(*list, Unloaded{event.Text(found.Name), found.Agent, found.Reason, event.Text(found.By), found.Usage})

@@ -145,7 +145,7 @@ func from(dir, path string) string {
 func (t *turn) start(ctx context.Context) (hookwire.Reply, error) {
 	limit := t.call.ContextLimit()
 	block, err := engine.Context.In(ctx, t.Session, engine.ContextRequest{
-		Host: t.call.Host, Project: t.workplace(), Budget: config.Budget(),
+		Host: t.call.Host, Project: t.workplace(), Budget: config.Budget(), NoMemory: discover.SwitchMemoryOff(discover.VariableSwitches()),
 		MaxBytes: min(limit, cmp.Or(host.ContextLimit(t.call.Host), limit)), Rooms: t.Session.Config.RoomOptions(),
 	})
 	if err != nil {

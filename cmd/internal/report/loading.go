@@ -68,12 +68,14 @@ func (p *page) loading(r engine.StatusReport) {
 	for _, s := range r.SwitchedOff {
 		rows = append(rows, row{"off", ui.Escape(s.String())})
 	}
-	for _, u := range slices.Concat(r.Unloaded, r.NearLimit) {
-		label := "unloaded"
-		if u.FromLine == 0 {
-			label = "near limit"
-		}
-		rows = append(rows, row{label, ui.Escape(string(u.Name) + ": " + whyUnloaded(u))})
+	// There may be room for only a few, and a silent loss is more news than a file that is set aside.
+	ranks := []string{host.OverLimit, host.Stranded, host.Overridden, host.Excluded, host.Ignored}
+	byRank := func(a, b engine.Unloaded) int { return slices.Index(ranks, a.Reason) - slices.Index(ranks, b.Reason) }
+	for _, u := range slices.SortedStableFunc(slices.Values(r.Unloaded), byRank) {
+		rows = append(rows, row{"unloaded", ui.Escape(string(u.Name) + ": " + whyUnloaded(u))})
+	}
+	for _, u := range r.NearLimit {
+		rows = append(rows, row{"near limit", ui.Escape(string(u.Name) + ": " + whyUnloaded(u))})
 	}
 	p.section(ui.Warning, rows)
 }
@@ -92,11 +94,16 @@ func whyUnloaded(u engine.Unloaded) string {
 	}
 	number := func(n int) string { return humanize.Comma(int64(n)) }
 	use := fmt.Sprintf("%s of %s %s", number(u.Size), number(u.Limit), u.Unit)
-	if u.Shared {
+	if u.Shared && u.Loses == host.SomePart {
+		use += " in its start-up files"
+	} else if u.Shared {
 		use += " with the files before it"
 	}
-	if u.FromLine == 0 {
+	if u.Headroom >= 0 {
 		return fmt.Sprintf("%s, so %s has room for %s more", use, agent, number(u.Headroom))
+	}
+	if u.FromLine == 0 {
+		return fmt.Sprintf("%s loads only part of it (%s, %s over)", agent, use, number(-u.Headroom))
 	}
 	if u.Loses == host.Everything {
 		return fmt.Sprintf("%s skips all of it (%s, %s over)", agent, use, number(-u.Headroom))
