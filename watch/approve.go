@@ -19,6 +19,8 @@ type Request struct {
 	At    *int64   // approve the versions as of this receipt, not the present ones
 	Also  bool     // keep earlier versions approved too
 	Links bool     // approve links, and with them what they lead to
+
+	Imports []string // with Links: imports that are asked for by their own paths
 }
 
 // Proposal is one thing to approve. It names exact content, so that what the
@@ -35,11 +37,11 @@ type Proposal struct {
 // Propose returns what a request would approve, among the files as they were last recorded.
 func (r *Recorder) Propose(request Request) (proposals []Proposal, err error) {
 	asked := setOf(request.Names...)
-	wanted := func(name string) bool { return len(asked) == 0 || asked.covers(name) }
+	wanted := func(name string) bool { return len(asked)+len(request.Imports) == 0 || asked.covers(name) }
 	err = r.store.View(func(s *history.Snapshot) error {
 		pins := r.recordedPins(s)
 		if request.Links {
-			proposals, err = r.proposeLinks(s, pins, wanted, asked)
+			proposals, err = r.proposeLinks(s, pins, wanted, asked, request.Imports)
 			return err
 		}
 		proposals = r.proposePlaces(s, asked)
@@ -106,7 +108,7 @@ func hasEntries(dir string) bool {
 	return len(entries) > 0
 }
 
-func (r *Recorder) proposeLinks(s *history.Snapshot, pins []Pin, wanted func(string) bool, asked nameSet) ([]Proposal, error) {
+func (r *Recorder) proposeLinks(s *history.Snapshot, pins []Pin, wanted func(string) bool, asked nameSet, paths []string) ([]Proposal, error) {
 	var proposals []Proposal
 	for _, file := range s.Unstored() {
 		root, _ := r.layout.Load().find(file.Name())
@@ -129,7 +131,7 @@ func (r *Recorder) proposeLinks(s *history.Snapshot, pins []Pin, wanted func(str
 		}
 		proposals = append(proposals, proposal)
 	}
-	imports, err := r.proposeImports(wanted, asked)
+	imports, err := r.proposeImports(wanted, asked, setOf(paths...))
 	if len(proposals) > 0 && len(imports) == 0 {
 		return proposals, nil
 	}

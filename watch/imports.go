@@ -259,15 +259,28 @@ func ImportReason(refused history.Import) string {
 	return ReasonImport
 }
 
+// ImportsAt returns the paths of the unwatched imports that lead where any of some paths do.
+func ImportsAt(s *history.Snapshot, paths []string) (imports []string) {
+	for _, root := range s.Watched() {
+		for _, refused := range root.Unfollowed {
+			file := resolvedFile(string(refused.Path))
+			if leadsToFile(file) && slices.ContainsFunc(paths, func(path string) bool { return resolvedFile(path) == file }) {
+				imports = append(imports, string(refused.Path))
+			}
+		}
+	}
+	return imports
+}
+
 // proposeImports offers to watch what some pins import from outside the roots.
 // The error is for a pin that was named and imports credentials, if nothing else is on offer.
-func (r *Recorder) proposeImports(wanted func(string) bool, asked nameSet) (proposals []Proposal, err error) {
+func (r *Recorder) proposeImports(wanted func(string) bool, asked, paths nameSet) (proposals []Proposal, err error) {
 	for _, root := range r.layout.Load().roots {
 		for _, refused := range root.unfollowedNow() {
-			switch name := string(refused.By); {
-			case refused.Secret && asked[name]:
+			switch name, byPath := string(refused.By), paths[string(refused.Path)]; {
+			case refused.Secret && (asked[name] || byPath):
 				err = fmt.Errorf("%s imports %s, where credentials or transcripts are kept; sidecar never opens those", name, refused.Path)
-			case !refused.Secret && !refused.Excess && wanted(name):
+			case !refused.Secret && !refused.Excess && (wanted(name) || byPath):
 				proposals = append(proposals, Proposal{Name: name, Import: true, Place: string(refused.Path)})
 			}
 		}

@@ -18,7 +18,7 @@ import (
 // Loading is what the agents do not load, though it is intact.
 type Loading struct {
 	Findings []Unloaded
-	Dormant []Unloaded // limits of memory that is not in use, though it may be in a project that is not watched
+	Dormant  []Unloaded // limits of memory that is not in use, though it may be in a project that is not watched
 	Switches []discover.Switch
 }
 

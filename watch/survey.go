@@ -41,7 +41,8 @@ func (survey *Survey) Touches(name string) bool {
 // RootSurvey is a watched root and the number of files in it.
 type RootSurvey struct {
 	history.Root
-	Files int
+	Files  int
+	Absent bool // its folder is not there
 }
 
 // SurveyOptions say how far a survey goes.
@@ -170,7 +171,9 @@ func (s *scan) summarise(snapshot *history.Snapshot, pending map[string]history.
 		}
 	}
 	for _, r := range s.layout.roots {
-		survey.Roots = append(survey.Roots, RootSurvey{r.Root, snapshot.Count(r.name("")) + counts[r.name("")]})
+		location := s.locations[r.Name]
+		absent := location.Path != "" && !location.IsDir()
+		survey.Roots = append(survey.Roots, RootSurvey{r.Root, snapshot.Count(r.name("")) + counts[r.name("")], absent})
 		survey.Unfollowed = append(survey.Unfollowed, r.unfollowedNow()...)
 		if _, blocked := s.obstacles[r.name("")]; !r.Scanned && !blocked {
 			s.obstacles[r.name("")] = history.Obstacle{Name: r.Name, Reason: ReasonUnscanned}

@@ -330,7 +330,8 @@ func TestM7TheEndOfALongIndexIsHandedOver(t *testing.T) {
 		require.Equal(w, []unloaded{{Name: name, Host: "claude", Reason: "limit", FromLine: 201, Headroom: -12}}, w.agentStatus(0).Unloaded)
 		block := "## What Claude Code does not load of " + index + ", from line 201\n" + numbered("  - note %d\n", 201, 212)
 		require.Equal(w, block, w.ok("context", "--host", "claude"))
-		require.Empty(w, w.ok("context", "--host", "codex"))
+		require.Equal(w, result{}, w.exits(0, "context", "--host", "codex"))
+		require.Contains(w, w.exits(0, "context", "--budget", "20").stderr, "none of it fits in 20 tokens")
 		require.Equal(w, digest(w.read(index)), w.handedOver()[0].Get("resident.0.hash").Str)
 		require.Contains(w, w.ok("replay", "--context"), "- note 212")
 	})
@@ -433,4 +434,28 @@ func TestProjectsOfOneNameAndTheirPatterns(t *testing.T) {
 	require.Equal(t, []string{"shop/CLAUDE.md", "shop/policy/a.txt", "work-shop/CLAUDE.md", "work-shop/policy/a.txt"}, w.recordedNames())
 	require.Equal(t, 4, w.status(0).Pins.Count)
 	require.Contains(t, w.exits(2, "run", "--once", "--project", w.path("CLAUDE.md")).stderr, "not a directory")
+}
+
+func TestARunTellsOfANewHome(t *testing.T) {
+	w := newWorld(t)
+	daemon := w.spawn(w.program(sidecar, "run", "--no-mount"))
+	daemon.awaitText(daemon.stderr, "Watching ")
+	w.write(w.home(".codex/AGENTS.md"), instructions)
+	w.ok("sync")
+	daemon.awaitText(daemon.stdout, w.home(".codex"))
+	require.Regexp(t, `watching +codex`, daemon.stdout.String())
+}
+
+func TestAProjectThatIsGoneCanBeDropped(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.home(".claude/CLAUDE.md"), instructions)
+	w.write("CLAUDE.md", instructions)
+	w.inProject("", 0, "run", "--once")
+	w.remove("CLAUDE.md")
+	require.NotContains(t, w.exits(1, "status").stdout, "forget")
+	w.remove(w.root)
+	require.Contains(t, w.exits(1, "status").stdout, "sidecar forget shop\n")
+	w.ok("sync")
+	w.ok("forget", "shop")
+	w.status(0)
 }

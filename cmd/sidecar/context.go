@@ -57,6 +57,9 @@ is nothing to say. With --host it counts as handed over, and gets a receipt.`,
 		if err != nil {
 			return err
 		}
+		if block.NothingFits {
+			ui.Say("sidecar: there is something to say, but none of it fits in %s; raise --budget", ui.Count(request.Budget, "token"))
+		}
 		return printResult(a, block, func() string { return block.Text })
 	})
 	flags.StringVar(&request.Host, "host", "", "fit the block to the agent of this `NAME`")

@@ -83,6 +83,7 @@ func TestInstructionsLinkedIntoDotfiles(t *testing.T) {
 		w.link(".claude/rules/team", w.dir+"/team")
 		begin()
 		require.Len(w, w.status(3).Unchecked, 2)
+		require.Contains(w, w.exits(3, "status").stdout, "to allow:  sidecar approve --link\n")
 		w.ok("approve", "--link", "--yes")
 		require.Equal(w, []obstacle{{"team/style.md", unwatchedImport}}, w.status(3).Unchecked, "a linked rule has imports too")
 		w.ok("approve", "--link", "--yes")
@@ -96,6 +97,24 @@ func TestInstructionsLinkedIntoDotfiles(t *testing.T) {
 		w.link(link, "../dotfiles/claude.md")
 		w.status(0)
 	})
+}
+
+func TestAnImportIsApprovedByItsOwnName(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.home("dot/CLAUDE.md"), "@extra.md @other.md")
+	for _, base := range []string{"CLAUDE.md", "extra.md", "other.md"} {
+		w.link(w.home(".claude/"+base), "../dot/"+base)
+	}
+	w.write(w.home("dot/extra.md"), instructions)
+	w.write(w.home("dot/other.md"), instructions)
+	w.ok("run", "--once")
+	w.ok("approve", "--link", "--yes", "claude/CLAUDE.md")
+	require.Len(t, w.status(3).Unchecked, 2)
+	w.ok("approve", "--link", "--yes", "claude/extra.md")
+	require.Len(t, w.status(3).Unchecked, 1)
+	w.exits(1, "approve", "--link", "--yes", "claude/absent.md")
+	w.ok("approve", "--link", "--yes", w.home("dot/other.md"))
+	w.status(0)
 }
 
 func TestNoLinkOrImportLeadsToCredentials(t *testing.T) {

@@ -73,9 +73,17 @@ func TestInstructionsThatAppearAboveAProjectWaitForApproval(t *testing.T) {
 			write()
 			w.ok("sync")
 		},
-		"run again":    func(w *world, write func()) { w.inProject("", 0, "run", "--once"); write(); w.inProject("", 0, "run", "--once") },
-		"sync":         func(w *world, write func()) { w.inProject("", 0, "run", "--once"); write(); w.ok("sync") },
-		"as a project": func(w *world, write func()) { w.inProject("", 0, "run", "--once"); write(); w.inProject("..", 0, "run", "--once") },
+		"run again": func(w *world, write func()) {
+			w.inProject("", 0, "run", "--once")
+			write()
+			w.inProject("", 0, "run", "--once")
+		},
+		"sync": func(w *world, write func()) { w.inProject("", 0, "run", "--once"); write(); w.ok("sync") },
+		"as a project": func(w *world, write func()) {
+			w.inProject("", 0, "run", "--once")
+			write()
+			w.inProject("..", 0, "run", "--once")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -84,8 +84,8 @@ func Unloaded(files []File, setup Setup) []Finding {
 type judge struct {
 	Setup
 	byPath    map[string]File
-	codexHome string // that of its global instructions
-	totals map[string]Finding // by the name of a folder whose files share a limit
+	codexHome string             // that of its global instructions
+	totals    map[string]Finding // by the name of a folder whose files share a limit
 	findings  []Finding
 }
 

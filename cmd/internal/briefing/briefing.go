@@ -4,6 +4,7 @@ package briefing
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -35,6 +36,8 @@ type Block struct {
 	Text   string
 	Parts  map[string]int // the tokens of each kind of material
 	Quotes []string       // the names of the cuts and rooms that it draws on
+
+	NothingFits bool // it is empty, though there is something to say
 }
 
 // Assemble returns a block of at most a budget of tokens and, unless that is zero, a number of bytes.
@@ -140,6 +143,7 @@ func (m Material) within(budget int) Block {
 	}
 	endPart("rooms")
 	block.Text = p.text.String()
+	block.NothingFits = block.Text == "" && (len(m.Alarms)+len(m.Cuts) > 0 || slices.ContainsFunc(m.Rooms, func(r Room) bool { return len(r.Sections) > 0 }))
 	return block
 }
 

@@ -34,6 +34,7 @@ func (d *daemon) showRepairs(sizeBefore int64) error {
 
 // announce says what the run has found, once the first scan is durable.
 func (d *daemon) announce(ctx context.Context) error {
+	d.printer.summedUp.Store(true)
 	r, err := d.engine.Status(ctx, engine.StatusRequest{Quick: true})
 	if err != nil {
 		return err

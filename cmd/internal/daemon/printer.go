@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sidecar/chain/history"
@@ -23,6 +24,8 @@ type printer struct {
 	queue  chan output
 	paused sync.Mutex
 	done   chan struct{}
+
+	summedUp atomic.Bool // the roots that the run began with have been listed
 
 	mu      sync.Mutex
 	dropped int
@@ -80,11 +83,16 @@ func (p *printer) receipts(receipts []history.Receipt) {
 	for _, r := range receipts {
 		if p.json {
 			text.WriteString(string(r.Line.Bytes) + "\n")
-		} else if isNews(r.Record) {
+		} else if isNews(r.Record) || p.summedUp.Load() && isNewRoot(r.Record) {
 			text.WriteString(p.style.Receipt(r) + "\n")
 		}
 	}
 	p.print(os.Stdout, text.String())
+}
+
+func isNewRoot(record history.Record) bool {
+	change, ok := record.(history.RootChange)
+	return ok && (change.From == nil || change.From.Forgotten)
 }
 
 // isNews leaves out what the summary at the start of a run says better.

@@ -28,7 +28,7 @@ var Context = Call[ContextRequest, Assembled]{name: "context", do: (*Engine).Con
 type ContextRequest struct {
 	Host     string // empty for any agent
 	Project  string // the resolved folder in which the agent works; if set, what belongs to other projects is left out
-	NoMemory bool // the agent's environment switches its own memory off
+	NoMemory bool   // the agent's environment switches its own memory off
 	Budget   int    // tokens
 	MaxBytes int
 	Rooms    room.Options
@@ -45,11 +45,13 @@ type Assembled struct {
 	Resident  []event.Ref `json:"-"`
 	Reachable int         `json:"-"`
 	Recorded  bool        `json:"-"` // there is a record that can take its receipt
+
+	NothingFits bool `json:"-"`
 }
 
 // NewAssembled describes a block.
 func NewAssembled(block briefing.Block, budget int) Assembled {
-	return Assembled{Text: block.Text, Budget: budget, Used: room.Tokens(block.Text), Parts: block.Parts}
+	return Assembled{Text: block.Text, Budget: budget, Used: room.Tokens(block.Text), Parts: block.Parts, NothingFits: block.NothingFits}
 }
 
 // Note returns what records that the block was handed to an agent.
@@ -99,7 +101,9 @@ func (request ContextRequest) cuts(loading watch.Loading) (cuts []watch.Unloaded
 		findings = slices.Concat(findings, loading.Dormant) // its own settings decide
 	}
 	for _, found := range findings {
-		isRepeat := func(cut watch.Unloaded) bool { return cut.Version.Name() == found.Version.Name() && cut.Agent == found.Agent }
+		isRepeat := func(cut watch.Unloaded) bool {
+			return cut.Version.Name() == found.Version.Name() && cut.Agent == found.Agent
+		}
 		if request.wants(found) && !slices.ContainsFunc(cuts, isRepeat) {
 			cuts = append(cuts, found)
 		}

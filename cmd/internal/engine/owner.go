@@ -80,10 +80,28 @@ type Offer struct {
 	Diff *FileDiff // for a pin
 }
 
+// splitImports sets apart the arguments that have no record, and lead to an import that is not watched.
+func splitImports(s *history.Snapshot, args []Arg) (others []Arg, imports []string) {
+	for _, arg := range args {
+		var found []string
+		if _, err := arg.resolve(s, false); err != nil {
+			found = watch.ImportsAt(s, append([]string{s.RealPath(arg.Text)}, arg.Paths...))
+		}
+		if imports = append(imports, found...); found == nil {
+			others = append(others, arg)
+		}
+	}
+	return others, imports
+}
+
 func (e *Engine) propose(ctx context.Context, request ProposeRequest) (proposed Proposed, err error) {
 	wanted := watch.Request{Also: request.Also, Links: request.Links}
 	err = e.syncedView(ctx, func(s *history.Snapshot) (err error) {
-		if wanted.Names, err = resolveThroughLinks(s, request.Names, false); err == nil && request.At.Given {
+		names := request.Names
+		if request.Links {
+			names, wanted.Imports = splitImports(s, names)
+		}
+		if wanted.Names, err = resolveThroughLinks(s, names, false); err == nil && request.At.Given {
 			wanted.At = new(int64)
 			*wanted.At, err = s.Resolve(request.At.Point)
 		}

@@ -47,6 +47,7 @@ type StatusReport struct {
 	NearLimit   List[Unloaded]          `json:"near_limit"`
 	SwitchedOff List[discover.Switch]   `json:"switched_off"`
 	Moved       List[history.RootMoved] `json:"moved"`
+	Gone        List[event.Text]        `json:"gone"` // discovered roots that have an alarm, and no folder any more
 	Roots       List[RootState]         `json:"roots"`
 	Unrecorded  int                     `json:"unrecorded"` // changes on disk that have no receipt yet
 	Problems    List[event.Text]        `json:"problems"`   // other reasons for degraded
@@ -297,6 +298,13 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 			if differs {
 				*list = append(*list, event.Text(p.Name))
 			}
+		}
+	}
+	for _, root := range survey.Roots {
+		inRoot := func(name event.Text) bool { return history.Within(string(name), string(root.Name)) }
+		lost := slices.ContainsFunc(r.Incidents, func(i Incident) bool { return i.Root == root.Name })
+		if root.Absent && root.Discovered && (lost || slices.ContainsFunc(r.Pins.Removed, inRoot)) {
+			r.Gone = append(r.Gone, root.Name)
 		}
 	}
 	for _, found := range survey.Obstacles {

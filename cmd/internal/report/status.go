@@ -93,6 +93,7 @@ func (p *page) status(r engine.StatusReport) {
 	p.incidents(r)
 	p.pins(r)
 	p.moved(r)
+	p.gone(r.Gone)
 	p.held(r.Reflection)
 	p.section(ui.Warning, labelled("problem", r.Problems))
 	p.obstacles(ui.Warning, "unchecked", slices.DeleteFunc(slices.Clone(r.Unchecked), func(o engine.Obstacle) bool {
@@ -212,6 +213,16 @@ func (p *page) moved(r engine.StatusReport) {
 	}
 }
 
+func (p *page) gone(roots []event.Text) {
+	var rows []row
+	for _, name := range roots {
+		rows = append(rows, row{"gone", ui.Escape(name) + ": its whole folder was moved or deleted"})
+	}
+	if len(rows) > 0 {
+		p.section(ui.Warning, rows, step{"to drop:", p.On(string(roots[0]), "forget")})
+	}
+}
+
 func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle) {
 	var (
 		rows []row
@@ -225,15 +236,21 @@ func (p *page) obstacles(tone ui.Tone, label string, obstacles []engine.Obstacle
 		case watch.ReasonImport, watch.ReasonSecretImport:
 			text += ", " + o.Path
 		}
-		rows, next = append(rows, row{label, ui.Escape(text)}), cmp.Or(next, p.remedy(o))
+		remedy := p.remedy(o)
+		if next.purpose == toAllow && remedy.purpose == toAllow && remedy != next {
+			next.command = p.Command("approve", "--link") // which goes through them all
+		}
+		rows, next = append(rows, row{label, ui.Escape(text)}), cmp.Or(next, remedy)
 	}
 	p.section(tone, rows, next)
 }
 
+const toAllow = "to allow:"
+
 func (p *page) remedy(o engine.Obstacle) step {
 	switch name := string(o.Name); o.Reason {
 	case watch.ReasonSymlink, watch.ReasonHardLink, watch.ReasonImport:
-		return step{"to allow:", p.On(name, "approve", "--link")}
+		return step{toAllow, p.On(name, "approve", "--link")}
 	case watch.ReasonMissing:
 		return step{"to drop:", p.On(name, "forget")}
 	case watch.ReasonOtherDisk:
