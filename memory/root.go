@@ -100,7 +100,7 @@ func (r Root) keepsToMarkdown(rel string) bool { return r.Homes.AmongWorkings(r.
 func (r Root) AllowedBehind(link string) Globs {
 	only := r.Only
 	if len(only) == 0 {
-		if !r.keepsToMarkdown(link) || r.Pin.Covers(link) {
+		if !r.keepsToMarkdown(link+"/file") || r.Pin.Covers(link) {
 			return nil
 		}
 		only = slices.Concat(Globs{Literal(link) + "/**/*.{md,mdc}"}, r.Loads, r.Pin.WithContents())

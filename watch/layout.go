@@ -140,12 +140,20 @@ func (l *layout) pinsWhole(name string) bool {
 	})
 }
 
-// otherNames returns those that a file has by way of links to the folders above it.
+// otherNames returns those that a file has by way of links to the folders above it, and to theirs in turn.
 func (l *layout) otherNames(name string) (names []string) {
-	for _, a := range l.aliases {
-		if name != a.dir && history.Within(name, a.dir) {
-			names = append(names, a.link+name[len(a.dir):])
+	add := func(name string) {
+		for _, a := range l.aliases {
+			// A link to a folder above itself would give names without end.
+			if name != a.dir && history.Within(name, a.dir) && !history.Within(name, a.link) {
+				names = append(names, a.link+name[len(a.dir):])
+			}
 		}
+	}
+	const most = 32
+	add(name)
+	for i := 0; i < len(names) && len(names) < most; i++ {
+		add(names[i])
 	}
 	return names
 }

@@ -100,16 +100,7 @@ func (l *layout) loadedAs(name string) (names []string) {
 	if own == nil {
 		return nil
 	}
-	const mostLinks = 4
-	others := l.otherNames(name)
-	for hop, last := 1, others; hop < mostLinks; hop++ {
-		var next []string
-		for _, name := range last {
-			next = append(next, l.otherNames(name)...)
-		}
-		others, last = append(others, next...), next
-	}
-	for _, other := range others {
+	for _, other := range l.otherNames(name) {
 		if r, rel := l.find(other); r != nil && !r.isTarget() && (own.isTarget() || r.files.Homes.IsKept(r.RealPath(rel))) {
 			names = append(names, other)
 		}

@@ -14,11 +14,15 @@ import (
 // watchTarget watches what a link leads to: a folder, as far as it would be read
 // under the link's name, or one file and nothing else of its folder.
 func (d *draft) watchTarget(target, link string) error {
-	if info, err := os.Stat(target); err != nil || !info.IsDir() {
-		only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
-		d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
-		return nil
+	if info, err := os.Stat(target); err == nil && info.IsDir() {
+		return d.watchFolder(target, link)
 	}
+	only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
+	d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
+	return nil
+}
+
+func (d *draft) watchFolder(target, link string) error {
 	for i, root := range d.roots {
 		if !root.Forgotten && len(root.Only) == 0 && history.Within(target, root.RealPath("")) {
 			noteHomes(&d.roots[i], link)

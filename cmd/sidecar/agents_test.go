@@ -450,6 +450,7 @@ func TestAProjectThatIsGoneCanBeDropped(t *testing.T) {
 	w := newWorld(t)
 	w.write(w.home(".claude/CLAUDE.md"), instructions)
 	w.write("CLAUDE.md", instructions)
+	w.write("memory-bank/progress.md", numbered("- note %d\n", 1, 100))
 	w.inProject("", 0, "run", "--once")
 	w.remove("CLAUDE.md")
 	require.NotContains(t, w.exits(1, "status").stdout, "forget")
