@@ -121,6 +121,7 @@ func (j judge) unusedIndexes(files []host.File, projects []string, stranded []Un
 		repository string
 		discover.AutoMemory
 	}
+	defer account.Borrow()()
 	scopes := []scope{{"", discover.AutoMemoryIn("")}}
 	for _, project := range projects {
 		scopes = append(scopes, scope{discover.Repository(project), discover.AutoMemoryIn(project)})
