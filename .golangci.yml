@@ -2,6 +2,7 @@ version: "2"
 
 run:
   timeout: 8m
+  build-tags: [manual]
 
 linters:
   default: standard

@@ -1,10 +1,11 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo bench test lint cross clean
+.PHONY: build demo bench test lint cross package clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.builtVersion=$(VERSION)' -o bin/sidecar ./cmd/sidecar
@@ -27,5 +28,22 @@ cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build ./...
 
+# All of it is built with the same flags as the product, so that it shares what is compiled.
+# A package's version starts with a digit: that of the last tag, or else 0.0 and the number of commits.
+package: export RELEASE ?= $(or $(subst -,.,$(patsubst v%,%,$(filter v%,$(VERSION)))),0.0.$(shell git rev-list --count HEAD 2>/dev/null || echo 0))
+package: export ARCH ?= $(shell go env GOARCH)
+package: export MAINTAINER ?= The sidecar project
+package:
+	rm -rf dist/tree
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -X main.builtVersion=$(VERSION)' -o dist/tree/bin/sidecar ./cmd/sidecar
+	CGO_ENABLED=0 go run -trimpath -tags manual -ldflags '-s -X main.builtVersion=$(VERSION)' ./cmd/sidecar dist/tree/share
+	gzip -9n dist/tree/share/man/man1/*.1
+	mkdir -p dist/tree/share/doc/sidecar
+	cp -R README.md docs dist/tree/share/doc/sidecar
+	chmod -R u=rwX,go=rX dist/tree
+	tar -C dist --owner=0 --group=0 --transform 's,^tree,sidecar-$(RELEASE),' -czf dist/sidecar-$(RELEASE)-linux-$(ARCH).tar.gz tree
+	CGO_ENABLED=0 go run -trimpath -ldflags -s $(NFPM) package --config .nfpm.yaml --packager deb --target dist
+	CGO_ENABLED=0 go run -trimpath -ldflags -s $(NFPM) package --config .nfpm.yaml --packager rpm --target dist
+
 clean:
-	rm -rf bin
+	rm -rf bin dist
