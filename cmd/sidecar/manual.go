@@ -3,10 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +37,7 @@ func writeManual(share string) error {
 	root := new(app).rootCommand()
 	root.DisableAutoGenTag = true
 	root.InitDefaultCompletionCmd()
-	escapeMarkdown(root)
+	describe(root)
 	err := errors.Join(
 		root.GenBashCompletionFileV2(in("bash-completion/completions", "sidecar"), true),
 		root.GenZshCompletionFile(in("zsh/site-functions", "_sidecar")),
@@ -45,12 +47,30 @@ func writeManual(share string) error {
 	return errors.Join(append(failures, err)...)
 }
 
-// escapeMarkdown keeps the help's plain text from being read as Markdown on its way to a man page.
-func escapeMarkdown(command *cobra.Command) {
-	plain := strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`)
-	command.Long = plain.Replace(command.Long)
-	command.NonInheritedFlags().VisitAll(func(flag *pflag.Flag) { flag.Usage = plain.Replace(flag.Usage) })
+// describe turns the help's plain text into Markdown, with a list of the flags
+// in the place of cobra's own, which names no flag's argument.
+func describe(command *cobra.Command) {
 	for _, sub := range command.Commands() {
-		escapeMarkdown(sub)
+		describe(sub) // first, since they inherit flags that are hidden below
 	}
+	command.InitDefaultHelpFlag()
+	plain := strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`)
+	command.Long = plain.Replace(cmp.Or(command.Long, command.Short+".")) + "\n\n# OPTIONS\n"
+	list := func(flag *pflag.Flag) {
+		if flag.Hidden {
+			return
+		}
+		argument, usage := pflag.UnquoteUsage(flag)
+		names := "--" + flag.Name
+		if flag.Shorthand != "" {
+			names = "-" + flag.Shorthand + ", " + names
+		}
+		if flag.NoOptDefVal == "" && !slices.Contains([]string{"", "0", "[]"}, flag.DefValue) {
+			usage += " (default " + flag.DefValue + ")"
+		}
+		command.Long += "**" + names + "** " + argument + "\n: " + plain.Replace(usage) + "\n\n"
+	}
+	command.NonInheritedFlags().VisitAll(list)
+	command.InheritedFlags().VisitAll(list)
+	command.NonInheritedFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 }
