@@ -119,3 +119,21 @@ func TestWhatTheAllowedUserCanHoldIsBounded(t *testing.T) {
 	m.guest.ok("show", "shop/CLAUDE.md")
 	m.stillRecords(run)
 }
+
+func TestTheAllowedUsersProjectsAreBounded(t *testing.T) {
+	m := newShared(t)
+	var notes []history.Note
+	for i := range 510 {
+		project := fmt.Sprintf("%s/src/%d", m.home, i)
+		m.write(project+"/.git", "")
+		notes = append(notes, history.Note{Project: event.Text(project)})
+	}
+	m.give(m.home)
+	m.serve()
+	_, err := engine.Leave.In(t.Context(), m.guestSession(), notes)
+	require.NoError(t, err)
+	m.ok("sync")
+	status, err := engine.Status.In(t.Context(), m.guestSession(), engine.StatusRequest{Quick: true})
+	require.NoError(t, err)
+	require.Len(t, status.Watched, 500)
+}

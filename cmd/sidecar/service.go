@@ -172,12 +172,11 @@ func (a *app) checkNotRunning(plan service.Plan) error {
 	if _, absent := os.Lstat(plan.Path); absent == nil || plan.Unit == "" {
 		return nil
 	}
-	running, err := control.Dial(a.session.State, 0)
-	if err != nil {
-		return nil //nolint:nilerr // nothing runs
+	if running, err := control.Dial(a.session.State, 0); err == nil {
+		running.Close()
+		return exit.Usagef("sidecar is already running on %s (pid %d); stop it first", a.session.State, running.PID)
 	}
-	defer running.Close()
-	return exit.Usagef("sidecar is already running on %s (pid %d); stop it first", a.session.State, running.PID)
+	return nil
 }
 
 func (a *app) describeChange(plan service.Plan, system bool) string {

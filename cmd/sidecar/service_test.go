@@ -87,6 +87,7 @@ func TestAUsersServiceIsInstalledRunAndRemoved(t *testing.T) {
 	require.Contains(t, preview, w.read(unit))
 	require.Equal(t, "--user daemon-reload\n--user enable sidecar.service\n--user restart sidecar.service\n", w.read(calls))
 	require.Contains(t, w.read(unit), "\nType=notify\n")
+	require.Contains(t, w.read(unit), "\nRestartPreventExitStatus=4\n", "a panic exits 2, and must restart")
 	w.checkUnit(unit, "--user")
 
 	p := w.startUnit(unit)

@@ -25,6 +25,7 @@ type Unit struct {
 }
 
 // Text returns the unit's file. It has none of systemd's sandboxing, which would hide the mount.
+// It restarts after a wrong configuration too, since Go gives a panic the same exit code.
 func (u Unit) Text() (string, error) {
 	for _, word := range slices.Concat([]string{u.Program}, u.Flags, u.RunFlags, u.Environment) {
 		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
@@ -54,12 +55,12 @@ ExecStopPost=-%s
 TimeoutStartSec=infinity
 Restart=on-failure
 RestartSec=3
-# Trying again mends neither a wrong configuration nor a record that is held for review.
-RestartPreventExitStatus=%d %d
+# Trying again does not mend a record that is held for review.
+RestartPreventExitStatus=%d
 
 [Install]
 WantedBy=%s
-`, marker, after, settings, u.command(append([]string{"run"}, u.RunFlags...)...), u.command(unmount...), exit.Usage, exit.Broken, target), nil
+`, marker, after, settings, u.command(append([]string{"run"}, u.RunFlags...)...), u.command(unmount...), exit.Broken, target), nil
 }
 
 func (u Unit) command(args ...string) string {
