@@ -13,7 +13,7 @@ import (
 // that user's rights, except where root alone has decided what is to be read.
 
 // mostRoots bounds what the hooks of a user who is served can have watched.
-const mostRoots = 500
+const mostRoots = 250
 
 // open opens the root's door, with the rights that it is to be read with.
 func (r *root) open() (*confine.Root, error) {

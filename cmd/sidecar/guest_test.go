@@ -85,14 +85,17 @@ func TestWhatTheAllowedUserCanHoldIsBounded(t *testing.T) {
 	run := m.serve(m.root)
 	s, ctx := m.guestSession(), t.Context()
 
-	for i := range 520 {
+	for i := range 498 {
+		m.write(fmt.Sprintf("%s/agents/codex-%d.json", m.state, i), "")
+	}
+	for i := range 5 {
 		_, err := engine.Consult.In(ctx, s, engine.Consultation{Caller: history.Caller{Host: "claude", Session: event.Text(fmt.Sprint(i))}})
 		require.NoError(t, err)
 	}
 	require.Len(t, m.files(m.state+"/agents"), 500+1, "the sessions, and the host's own heartbeat")
 
-	denial := []history.Note{{Denial: &history.Denial{Reason: event.Text(strings.Repeat("x", 512<<10))}}}
-	for range 20 {
+	denial := []history.Note{{Denial: &history.Denial{}, Block: make([]byte, 384<<10)}} // 512 KiB in the spool
+	for range 17 {
 		_, err := engine.Leave.In(ctx, s, denial)
 		require.NoError(t, err)
 	}
@@ -123,7 +126,7 @@ func TestWhatTheAllowedUserCanHoldIsBounded(t *testing.T) {
 func TestTheAllowedUsersProjectsAreBounded(t *testing.T) {
 	m := newShared(t)
 	var notes []history.Note
-	for i := range 510 {
+	for i := range 255 {
 		project := fmt.Sprintf("%s/src/%d", m.home, i)
 		m.write(project+"/.git", "")
 		notes = append(notes, history.Note{Project: event.Text(project)})
@@ -135,5 +138,5 @@ func TestTheAllowedUsersProjectsAreBounded(t *testing.T) {
 	m.ok("sync")
 	status, err := engine.Status.In(t.Context(), m.guestSession(), engine.StatusRequest{Quick: true})
 	require.NoError(t, err)
-	require.Len(t, status.Watched, 500)
+	require.Len(t, status.Watched, 250)
 }
