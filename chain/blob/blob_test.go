@@ -2,8 +2,10 @@ package blob
 
 import (
 	"bytes"
+	"encoding/hex"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -115,4 +117,13 @@ func TestEveryEffortReadsBack(t *testing.T) {
 		}
 	}
 	require.Len(t, encodings, 3)
+}
+
+func TestHuffmanCodingOfFormat1StillReads(t *testing.T) {
+	stream := strings.Repeat("46f851f30928", 5) + "01"
+	coded, err := hex.DecodeString("0bd00180fc8543783026a4241f001f001f00" + strings.Repeat(stream, 4))
+	require.NoError(t, err)
+	content, err := decompress(coded, 2, 320)
+	require.NoError(t, err)
+	require.Equal(t, strings.Repeat("a note to keep, ", 20), string(content))
 }

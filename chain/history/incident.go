@@ -102,9 +102,10 @@ type Burst struct {
 	First, Last time.Time
 	Since       time.Time // the earliest that its first change can have happened
 	LastSeq     int64
-	Writers     []Writer // of its updates and deletions, a few at most
-	Incident    int      // the one that it raised, or 0
-	Judged      int64    // its LastSeq when it was last weighed, if that is worth remembering; no receipt holds this
+	Writers     []Writer // a few of those who shortened or deleted a file or, until that happens, updated one
+	Shrunk      bool
+	Incident    int   // the one that it raised, or 0
+	Judged      int64 // its LastSeq when it was last weighed, if that is worth remembering; no receipt holds this
 }
 
 // Burst returns a root's latest burst, unless an incident's closing has ended it.
@@ -180,7 +181,8 @@ func (f *fold) trackBurst(c Change) {
 	if c.Created {
 		return
 	}
-	if was, _ := f.Current().File(c.Name()); !c.Deleted && was.SameContent(c.File) && was.Ref == c.Ref {
+	was, _ := f.Current().File(c.Name())
+	if !c.Deleted && was.SameContent(c.File) && was.Ref == c.Ref {
 		return // a new mode loses nothing
 	}
 	if f.bucket(touchedBucket).Get(name) == nil {
@@ -189,8 +191,12 @@ func (f *fold) trackBurst(c Change) {
 	if c.Deleted {
 		must(f.bucket(departedBucket).Put(name, int64Bytes(c.At.UnixMilli())))
 	}
+	shrinks := c.Deleted || c.Size < was.Size
+	if shrinks && !b.Shrunk {
+		b.Shrunk, b.Writers = true, nil
+	}
 	const mostWriters = 4
-	if c.Writer != nil && len(b.Writers) < mostWriters &&
+	if c.Writer != nil && shrinks == b.Shrunk && len(b.Writers) < mostWriters &&
 		!slices.ContainsFunc(b.Writers, func(w Writer) bool { return w.Program == c.Writer.Program }) {
 		b.Writers = append(b.Writers, *c.Writer)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 5
+const indexVersion = 6
 
 // The buckets of the index: key, then value.
 const (

@@ -195,3 +195,21 @@ func TestANoteThatTheLogWouldRefuseStopsNothing(t *testing.T) {
 	require.Equal(t, 1, strings.Count(w.ok("log"), "a write to"))
 	w.status(0)
 }
+
+func TestALossNamesOnlyThoseWhoTookSomethingAway(t *testing.T) {
+	w := newWorld(t)
+	for i := range 6 {
+		w.write(fmt.Sprint(i, ".md"), fmt.Sprintln("note", i))
+	}
+	w.unprivileged()
+	w.start(w.root, "--no-mount")
+	claude, codex := w.agent("claude", "s1"), w.agent("codex", "s1")
+	for _, step := range []struct {
+		*agent
+		line string
+	}{{claude, "echo more >> 0.md"}, {codex, "rm [1-5].md"}, {claude, "echo again >> 0.md"}} {
+		step.runs(step.line)
+		w.ok("sync")
+	}
+	require.Contains(t, w.exits(1, "status").stdout, "by codex (inferred from its tool call)\n")
+}
