@@ -109,7 +109,7 @@ func union(known []event.Text, more []string) []event.Text {
 func (d *draft) discoverSessions() {
 	dir := host.RimeSessions()
 	if _, err := os.Stat(dir); err == nil && d.mayTakeIn(dir) && CheckRoot(dir, d.reserved) == nil && d.at(dir) == nil {
-		d.watchOnly(Sessions(dir)).Discovered = true
+		d.watchOnly(sessionsSource(dir)).Discovered = true
 	}
 }
 

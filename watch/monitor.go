@@ -18,8 +18,8 @@ import (
 	"sidecar/watch/reflection"
 )
 
-// Sessions is the source for a folder of response-rime sessions, of which only the indexes and the centers are read.
-func Sessions(dir string) Source {
+// sessionsSource is the source for a folder of response-rime sessions, of which only the indexes and the centers are read.
+func sessionsSource(dir string) Source {
 	source := Source{Path: dir, Only: []event.Text{rime.SessionPrefix + "*"}}
 	for _, file := range sessionFiles {
 		source.Only = append(source.Only, rime.SessionPrefix+"*/"+file)

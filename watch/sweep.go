@@ -14,8 +14,8 @@ import (
 	"sidecar/watch/alarm"
 )
 
-// ErrNoSweep means that no window is open.
-var ErrNoSweep = errors.New("no sweep window is open")
+// errNoSweep means that no window is open.
+var errNoSweep = errors.New("no sweep window is open")
 
 // OpenSweep opens a window, closing any that is open, and returns its id.
 // A From below zero means the log as it is now.
@@ -27,7 +27,7 @@ func (r *Recorder) OpenSweep(ctx context.Context, opening history.SweepOpened) (
 				err = r.closeSweep("superseded")
 			}
 		}
-		if err != nil && !errors.Is(err, ErrNoSweep) {
+		if err != nil && !errors.Is(err, errNoSweep) {
 			return err
 		}
 		err = r.store.View(func(s *history.Snapshot) error {
@@ -59,7 +59,7 @@ func (r *Recorder) CloseSweep(ctx context.Context, id int, by string) (verdict h
 				err = r.closeSweep(by)
 			}
 		} else if err == nil && id == 0 && sweep.Closing.ClosedBy != "window" && sweep.Closing.ClosedBy != "digest" {
-			return ErrNoSweep
+			return errNoSweep
 		}
 		if err == nil {
 			sweep, err = r.sweep(id)
@@ -76,7 +76,7 @@ func (r *Recorder) sweep(id int) (sweep history.Sweep, err error) {
 	err = r.store.View(func(s *history.Snapshot) error {
 		var ok bool
 		if sweep, ok = s.Sweep(id); !ok {
-			return ErrNoSweep
+			return errNoSweep
 		}
 		return nil
 	})
@@ -96,7 +96,7 @@ func SweepDue(opening history.SweepOpened) string {
 
 func (r *Recorder) sweepDue() (string, error) {
 	sweep, err := r.sweep(0)
-	if errors.Is(err, ErrNoSweep) || sweep.Closing != nil {
+	if errors.Is(err, errNoSweep) || sweep.Closing != nil {
 		return "", nil
 	} else if err != nil {
 		return "", err

@@ -18,7 +18,7 @@ import (
 const (
 	ReasonSymlink  = "symlink"
 	ReasonHardLink = "hard link"
-	ReasonOversize = "larger than history.max_file"
+	reasonOversize = "larger than history.max_file"
 )
 
 // DefaultMaxFile is the length of the longest file that is stored, unless
@@ -34,7 +34,7 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 func (w *walk) file(e entry) error {
 	name := w.root.name(e.rel)
 	if e.was != nil && e.was.Stamp == e.info.Stamp() && !w.reread(name) &&
-		(e.was.Withheld != ReasonOversize || e.was.Size > w.maxFile) {
+		(e.was.Withheld != reasonOversize || e.was.Size > w.maxFile) {
 		return nil
 	}
 	buf := buffers.Get().(*buffer)
@@ -117,7 +117,7 @@ func (w *walk) store(v *version, e entry) (revived bool, err error) {
 		v.Withheld = ReasonIndex
 	case unchanged:
 	case v.Size > w.maxFile:
-		v.Withheld = ReasonOversize
+		v.Withheld = reasonOversize
 	case v.info.Links > 1 && w.census()[v.info.ID] < v.info.Links:
 		approved, err := history.Ask(w.past, func(s *history.Snapshot) bool { return s.LinkApproved(v.File) })
 		if err != nil {

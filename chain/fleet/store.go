@@ -26,9 +26,6 @@ type Store struct{ dir string }
 // StoreIn returns the store of a state folder, which may hold a record of its own too.
 func StoreIn(state string) Store { return Store{filepath.Join(state, "fleet")} }
 
-// Dir returns the store's folder.
-func (s Store) Dir() string { return s.dir }
-
 func (s Store) copyDir(name string) string { return filepath.Join(s.dir, "hosts", name) }
 
 func (s Store) notesPath(name, file string) string { return filepath.Join(s.dir, "notes", name, file) }

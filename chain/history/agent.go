@@ -28,8 +28,8 @@ type Context struct {
 	Resident  []event.Ref    `json:"resident"` // the versions that it draws on
 }
 
-// ContextRef returns the reference to a block.
-func ContextRef(text []byte) event.Ref {
+// contextRef returns the reference to a block.
+func contextRef(text []byte) event.Ref {
 	return event.Ref{Kind: "blob", ID: "context", Hash: event.Sum(text), Stored: true}
 }
 

@@ -53,7 +53,7 @@ func everyRecord() []Record {
 		IncidentClosed{Actor: owner, Incident: 1, Root: "shop", From: "open", To: Acknowledged},
 		RestoreStarted{Actor: owner, Files: 1, Auto: []event.Text{name}},
 		RestoreEnded{Files: 1},
-		Context{Caller: caller, Budget: 9, Used: 2, Parts: map[string]int{"cut": 2}, Ref: ContextRef([]byte("block")), Resident: []event.Ref{file.Ref}},
+		Context{Caller: caller, Budget: 9, Used: 2, Parts: map[string]int{"cut": 2}, Ref: contextRef([]byte("block")), Resident: []event.Ref{file.Ref}},
 		Observation{Caller: caller, Kind: "command", Value: "go test", Commit: "ab12", OK: true},
 		Denial{Caller: caller, Verdict: "denied", Reason: "the rule tests"},
 		Reflected{Session: "s", Source: "/s", Cycle: &Cycle{Number: 1, At: file.ModTime, Window: 1}, Added: []Leaf{{"1-CENTER.hbp", "ab"}}},

@@ -10,8 +10,8 @@ import (
 	"sidecar/chain/event"
 )
 
-// ErrSound means that [Recover] found nothing to set aside.
-var ErrSound = errors.New("the record verifies, so there is nothing to recover from")
+// errSound means that [Recover] found nothing to set aside.
+var errSound = errors.New("the record verifies, so there is nothing to recover from")
 
 // Recovery is what [Recover] did.
 type Recovery struct {
@@ -38,7 +38,7 @@ func Recover(lock *chain.Lock, checkpoint []byte, confirm func(damage string) bo
 			return Recovery{}, err
 		}
 		if len(versions.Damaged) == 0 {
-			return Recovery{}, ErrSound
+			return Recovery{}, errSound
 		}
 		why.Detail = fmt.Sprintf("%d of the stored versions cannot be read back", len(versions.Damaged))
 	}

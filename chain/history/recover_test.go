@@ -91,7 +91,7 @@ func TestRecoverChangesNothingUnlessNeededAndConfirmed(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir, "shop/a.md", "a")
 	_, err := recoverState(t, dir, true)
-	require.ErrorIs(t, err, ErrSound)
+	require.ErrorIs(t, err, errSound)
 
 	rewrite(t, logPath(dir), bytes.ToUpper)
 	before := contents(t, dir)

@@ -188,7 +188,7 @@ func TestRecoverNeitherRevivesNorMournsWhatWasPurged(t *testing.T) {
 	w.purge(purgeSecret)
 	w.stop()
 	_, err := recoverState(t, w.dir, true)
-	require.ErrorIs(t, err, ErrSound)
+	require.ErrorIs(t, err, errSound)
 
 	rewrite(t, logPath(w.dir), spoilFirstLine)
 	recovery, err := recoverState(t, w.dir, true)

@@ -84,7 +84,7 @@ func (n Note) Record() Record {
 			return nil // the index could not file it
 		}
 		context := *n.Context
-		context.Ref = ContextRef(n.Block)
+		context.Ref = contextRef(n.Block)
 		record = context
 	default:
 		return nil

@@ -39,7 +39,7 @@ func manualPages(t *testing.T) []string {
 }
 
 // varying matches what differs from one run to the next.
-var varying = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|by .*|pid \d+|mounted at .*|\d+ receipts|--undo \d+`)
+var varying = regexp.MustCompile(`(at|between|as of) \d{4}-.*|pid \d+|mounted at .*|\d+ receipts|--undo \d+`)
 
 func TestTheReadmesCommandsDoWhatItShows(t *testing.T) {
 	w := newWorld(t)

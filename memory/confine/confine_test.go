@@ -30,7 +30,7 @@ func TestLinksAreDescribedAndNeverFollowed(t *testing.T) {
 				require.NoError(t, err)
 				assert.Equal(t, target, text)
 
-				_, err = f.Read(link, MaxSize)
+				_, err = f.Read(link, maxSize)
 				require.ErrorIs(t, err, ErrNotRegular, target)
 				_, err = f.OpenDir(link)
 				require.ErrorIs(t, err, ErrLink, target)

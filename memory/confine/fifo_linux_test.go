@@ -44,7 +44,7 @@ func TestFIFOIsNotOpenedAndItsRealReaderGetsEveryByte(t *testing.T) {
 		info, err := f.Stat("pipe")
 		require.NoError(t, err)
 		assert.Equal(t, Special, info.Kind)
-		_, err = f.Read("pipe", MaxSize)
+		_, err = f.Read("pipe", maxSize)
 		require.ErrorIs(t, err, ErrNotRegular)
 		_, _, err = f.statThenOpen("pipe") // as where there is no /proc
 		require.ErrorIs(t, err, ErrNotRegular)

@@ -47,7 +47,7 @@ func writeFile(t *testing.T, path, content string) {
 // requireRefused tries every way in.
 func (f fixture) requireRefused(t *testing.T, rel string, want error) {
 	t.Helper()
-	_, err := f.Read(rel, MaxSize)
+	_, err := f.Read(rel, maxSize)
 	require.ErrorIs(t, err, want, "Read %s", rel)
 	_, err = f.Stat(rel)
 	require.ErrorIs(t, err, want, "Stat %s", rel)

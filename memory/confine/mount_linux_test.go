@@ -37,7 +37,7 @@ func TestRootMayItselfBeOnAnotherDisk(t *testing.T) {
 		root, err := Open(location.Path)
 		require.NoError(t, err)
 		defer root.Close()
-		got, err := root.Read("note.md", MaxSize)
+		got, err := root.Read("note.md", maxSize)
 		require.NoError(t, err)
 		assert.Equal(t, "text", string(got.Bytes))
 	})
@@ -59,7 +59,7 @@ func TestMountsInsideTheRootAreNotEntered(t *testing.T) {
 			_, err := f.OpenDir(rel)
 			require.ErrorIs(t, err, ErrEscape, rel)
 		}
-		_, err := f.Read("a/b/note.md", MaxSize)
+		_, err := f.Read("a/b/note.md", maxSize)
 		require.ErrorIs(t, err, ErrEscape)
 	})
 }

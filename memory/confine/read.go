@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// MaxSize is the length of the longest file that is read at all.
-const MaxSize = 1 << 30
+// maxSize is the length of the longest file that is read at all.
+const maxSize = 1 << 30
 
 const (
 	readFlags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY
@@ -45,7 +45,7 @@ func (r *Root) readOnce(buf []byte, rel string, keep int64) (Content, error) {
 		return Content{}, err
 	}
 	defer unix.Close(fd)
-	if before.Size > MaxSize {
+	if before.Size > maxSize {
 		return Content{}, ErrTooLarge
 	}
 	content := Content{Info: before, Fresh: before.Fresh()}

@@ -49,7 +49,7 @@ func TestRewrittenFileNeverGivesBytesThatItDidNotHold(t *testing.T) {
 			saves++
 			return os.WriteFile(path, versions[saves%2], 0o600)
 		}, 60, func() {
-			got, err := f.Read("file", MaxSize)
+			got, err := f.Read("file", maxSize)
 			if err != nil {
 				require.ErrorIs(t, err, ErrUnstable)
 				return

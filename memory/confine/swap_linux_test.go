@@ -14,7 +14,7 @@ func TestFolderSwappedWithALinkNeverYieldsOutsideBytes(t *testing.T) {
 		during(t, func() error {
 			return unix.Renameat2(unix.AT_FDCWD, f.path("a/b"), unix.AT_FDCWD, f.path("a/link"), unix.RENAME_EXCHANGE)
 		}, 5000, func() {
-			if got, err := f.Read("a/b/note.md", MaxSize); err != nil {
+			if got, err := f.Read("a/b/note.md", maxSize); err != nil {
 				require.ErrorIs(t, err, ErrLink)
 			} else {
 				require.Equal(t, "inside", string(got.Bytes))

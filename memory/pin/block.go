@@ -9,9 +9,9 @@ import (
 	"sync"
 )
 
-// MaxBlocks is how many pinned blocks a file can have. The last of that many
+// maxBlocks is how many pinned blocks a file can have. The last of that many
 // runs to the end of the file, so that nothing goes unguarded.
-const MaxBlocks = 1000
+const maxBlocks = 1000
 
 // Block is the text between a line <!-- pinned --> and a line <!-- /pinned -->,
 // as offsets into the file. The marker lines are outside it.
@@ -47,7 +47,7 @@ func Blocks(content []byte) []Block {
 		fence  []byte // the run of ` or ~ that opened the code fence we are in
 	)
 	start := len(content) - len(bytes.TrimPrefix(content, []byte(bom)))
-	for start < len(content) && len(blocks) < MaxBlocks {
+	for start < len(content) && len(blocks) < maxBlocks {
 		end := lineEnd(content, start)
 		line := bytes.TrimSpace(content[start:end])
 		run, info := fenceRun(line)

@@ -56,9 +56,9 @@ func TestBlocks(t *testing.T) {
 }
 
 func TestLastPermittedBlockGuardsTheRestOfTheFile(t *testing.T) {
-	texts := blockTexts(strings.Repeat(block, MaxBlocks+1))
-	require.Len(t, texts, MaxBlocks)
-	assert.Equal(t, []string{"a\n", "a\n" + closer + block}, texts[MaxBlocks-2:])
+	texts := blockTexts(strings.Repeat(block, maxBlocks+1))
+	require.Len(t, texts, maxBlocks)
+	assert.Equal(t, []string{"a\n", "a\n" + closer + block}, texts[maxBlocks-2:])
 }
 
 func TestOnlyMarkdownHoldsBlocks(t *testing.T) {

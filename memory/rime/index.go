@@ -49,15 +49,15 @@ func ParseIndex(text []byte) (Index, error) {
 		index.Levels = foreignLevels(rows)
 	}
 	for _, level := range index.Levels {
-		if !IsCenter(level.Name) && err == nil {
+		if !isCenter(level.Name) && err == nil {
 			err = fmt.Errorf("the center name %.200q is not a plain file name that ends in %s", level.Name, CenterSuffix)
 		}
 	}
 	return index, err
 }
 
-// IsCenter reports whether a name is a plain file name, and a center's.
-func IsCenter(name string) bool {
+// isCenter reports whether a name is a plain file name, and a center's.
+func isCenter(name string) bool {
 	const longestName = 255
 	return strings.HasSuffix(name, CenterSuffix) && len(name) <= longestName && !strings.ContainsAny(name, "/\\\x00")
 }
@@ -99,7 +99,7 @@ var digitRuns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func ByName(names []string) (levels []Level) {
 	keys := map[string]string{}
 	for _, name := range names {
-		if IsCenter(name) {
+		if isCenter(name) {
 			levels = append(levels, Level{Name: name})
 			keys[name] = digitRuns().ReplaceAllStringFunc(name, func(digits string) string {
 				digits = strings.TrimLeft(digits, "0")

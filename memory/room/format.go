@@ -30,7 +30,7 @@ func (r Room) Format(budget int) string {
 		text += "\n" + note + line
 	}
 	if Tokens(text) > budget { // only the stale report can be this long, so the cut falls in its line
-		text = Cut(text, budget*unitsPerToken-length("\n"+cutNote)) + "\n" + cutNote
+		text = clip(text, budget*unitsPerToken-length("\n"+cutNote)) + "\n" + cutNote
 	}
 	return text
 }

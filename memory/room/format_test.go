@@ -14,7 +14,7 @@ import (
 func TestTokensAndCutsCountUTF16Units(t *testing.T) {
 	assert.Equal(t, []int{0, 1, 2}, []int{Tokens(""), Tokens("é語🔧"), Tokens("a🔧🔧")})
 	for units, want := range map[int]string{math.MinInt: "", 0: "", 1: "é", 2: "é", 3: "é🔧", 9: "é🔧a"} {
-		assert.Equal(t, want, Cut("é🔧a", units))
+		assert.Equal(t, want, clip("é🔧a", units))
 	}
 	title := strings.Repeat("x", identityLength-1)
 	assert.Contains(t, sectionWith("ROOM.md", title+"🔧").Text(), "Identity: "+title+"\n")

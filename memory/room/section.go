@@ -45,7 +45,7 @@ func (i Identity) title() string {
 	if strings.HasPrefix(title, "#") {
 		title = skipSpace(strings.TrimLeft(title, "#"))
 	}
-	return Cut(title, identityLength)
+	return clip(title, identityLength)
 }
 
 func (i Identity) links() string {
@@ -78,7 +78,7 @@ func (s State) facts() string {
 		facts += ", " + decimal(math.Round(s.Completeness.Value*100)) + "% complete"
 	}
 	if s.LastActivityAt != "" {
-		facts += ", last updated " + Cut(string(s.LastActivityAt), dateLength)
+		facts += ", last updated " + clip(string(s.LastActivityAt), dateLength)
 	}
 	return facts
 }
@@ -133,7 +133,7 @@ func (r *Reasoning) decisionLog() []string {
 }
 
 func (d Decision) text() string {
-	date := Cut(d.Timestamp, dateLength)
+	date := clip(d.Timestamp, dateLength)
 	text := cmp.Or(date, unknown) + ": " + cmp.Or(d.Action, unknown) + " -> user " + cmp.Or(d.UserResponse, unknown)
 	if d.Reason != "" {
 		text += " (reason: " + d.Reason + ")"

@@ -24,8 +24,8 @@ func length(text string) (units int) {
 	return units
 }
 
-// Cut returns as many whole characters from the start of text as fit in so many UTF-16 units.
-func Cut(text string, units int) string {
+// clip returns as many whole characters from the start of text as fit in so many UTF-16 units.
+func clip(text string, units int) string {
 	for i, r := range text {
 		if utf16.RuneLen(r) > units {
 			return text[:i]

@@ -6,15 +6,7 @@ import (
 	"unicode"
 )
 
-// Parse reads one rule. Its error is an *Error, for the first fault only.
-func Parse(name string, tier Tier, text string) (Rule, error) {
-	r, problem := parse(name, tier, text)
-	if problem != nil {
-		return Rule{}, problem
-	}
-	return r, nil
-}
-
+// parse reads one rule. Its error is for the first fault only.
 func parse(name string, tier Tier, text string) (Rule, *Error) {
 	r := Rule{Name: name, Tier: tier}
 	problem := r.read(text)

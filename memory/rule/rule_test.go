@@ -25,17 +25,25 @@ func oneRule(t *testing.T, on, proofs string, verdict Verdict) Set {
 	return set
 }
 
+func parseOne(name string, tier Tier, text string) (Rule, error) {
+	r, problem := parse(name, tier, text)
+	if problem != nil {
+		return Rule{}, problem
+	}
+	return r, nil
+}
+
 func running(line string) Action { return Action{Tool: "Bash", Line: shell.Parse(line, nil)} }
 
 func always(status Status) Lookup { return func(Proof, shell.Dir) Status { return status } }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	text := ruleText("push", "\n  - gate(a)\n  - command(go test) since session", Deny)
-	want, err := Parse("r", Global, text)
+	want, err := parseOne("r", Global, text)
 	require.NoError(t, err)
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	for _, saved := range []string{crlf, "\ufeff" + text, text + "\n \n\n", strings.TrimSpace(text), "\ufeff" + crlf + "\r\n\r\n"} {
-		got, err := Parse("r", Global, saved)
+		got, err := parseOne("r", Global, saved)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -56,7 +64,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		ruleText("push", "command(a since b)", Deny):  `not "command(a" (unknown-proof)`,
 		ruleText("push", "gate(a) since today", Deny): `not since "today" (unknown-window)`,
 	} {
-		_, err := Parse("r", Project, text)
+		_, err := parseOne("r", Project, text)
 		require.ErrorContains(t, err, want)
 		require.ErrorContains(t, err, `project rule "r"`)
 	}

@@ -85,7 +85,7 @@ func readVectors(tb testing.TB) vectors {
 
 func TestParseVectors(t *testing.T) {
 	for _, v := range readVectors(t).Parse {
-		r, err := Parse(v.Source.Name, v.Source.Tier, v.Source.Text)
+		r, err := parseOne(v.Source.Name, v.Source.Tier, v.Source.Text)
 		if v.Expect.Error != "" {
 			var problem *Error
 			require.ErrorAs(t, err, &problem, v.ID)

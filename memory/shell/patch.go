@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// MaxPatch is the size of the largest patch that is read.
-const MaxPatch = 16 << 20
+// maxPatch is the size of the largest patch that is read.
+const maxPatch = 16 << 20
 
 // Op is what a patch does to a file.
 type Op string
@@ -43,7 +43,7 @@ type hunk struct {
 // ParsePatch finds the changes in a patch. It accepts more than Codex does, so
 // that no file goes unseen: a line out of place only makes its change's Apply fail.
 func ParsePatch(text string) (Patch, error) {
-	if len(text) > MaxPatch {
+	if len(text) > maxPatch {
 		return nil, errors.New("the patch is larger than 16 MiB")
 	}
 	var patch Patch

@@ -53,7 +53,7 @@ func TestParsePatch(t *testing.T) {
 
 	_, err = ParsePatch("--- a\n+++ b\n")
 	require.ErrorContains(t, err, "no file")
-	_, err = ParsePatch(samplePatch + strings.Repeat("\n", MaxPatch))
+	_, err = ParsePatch(samplePatch + strings.Repeat("\n", maxPatch))
 	require.ErrorContains(t, err, "16 MiB")
 }
 

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxLine is how many bytes of a line are read.
-	MaxLine = 1 << 20
+	// maxLine is how many bytes of a line are read.
+	maxLine = 1 << 20
 
 	// GitRoot is the key in Parse's vars for the top of the call's worktree.
 	GitRoot = "git rev-parse --show-toplevel"
@@ -30,7 +30,7 @@ const (
 
 	// Work is counted in bytes handled, so that loops, braces and variables
 	// cannot make a short line costly.
-	maxWork  = 16 * MaxLine
+	maxWork  = 16 * maxLine
 	stepWork = 128
 )
 
@@ -86,7 +86,7 @@ func (d Dir) enter(to word) Dir {
 // HOME for ~, PWD for the call's directory, GitRoot, and any others.
 func Parse(line string, vars map[string]string) Line {
 	err := errTooLong
-	if len(line) <= MaxLine {
+	if len(line) <= maxLine {
 		var file *syntax.File
 		if file, err = parse(line); err == nil {
 			w := newWalker(vars)
@@ -97,7 +97,7 @@ func Parse(line string, vars map[string]string) Line {
 		}
 	}
 	w := newWalker(vars)
-	w.wordByWord(line[:min(len(line), MaxLine)])
+	w.wordByWord(line[:min(len(line), maxLine)])
 	w.Err = err
 	return w.Line
 }

@@ -152,8 +152,8 @@ func TestLimits(t *testing.T) {
 		rest string
 		want error
 	}{
-		"long":        {strings.Repeat("a", MaxLine), errTooLong},
-		"subshells":   {strings.Repeat("( ", MaxLine/3), errTooDeep},
+		"long":        {strings.Repeat("a", maxLine), errTooLong},
+		"subshells":   {strings.Repeat("( ", maxLine/3), errTooDeep},
 		"arithmetic":  {"((" + strings.Repeat("1+", 100_000) + "1))", errTooDeep},
 		"chain":       {strings.Repeat("a && ", 10_000) + "a", errTooDeep},
 		"eval itself": {`x='eval $x'; eval $x`, errTooDeep},
@@ -165,7 +165,7 @@ func TestLimits(t *testing.T) {
 		require.ErrorIs(t, l.Err, c.want, name)
 		assert.Equal(t, Command{Words: []string{"git", "push"}, Raw: []string{"git", "push"}, Dir: Dir{Path: "."}}, l.Commands[0], name)
 	}
-	body := strings.Repeat("rm a line of text\n", MaxLine/20)
+	body := strings.Repeat("rm a line of text\n", maxLine/20)
 	assert.Equal(t, "out", describe(parsed(t, "cat > out <<E\n"+body+"E").Writes))
 	assert.Len(t, parsed(t, strings.Repeat("a b c\n", 10_000)).Commands, 10_000)
 }

@@ -47,8 +47,8 @@ func Append(dir string, response io.Reader) (level int, name string, err error) 
 		if err != nil {
 			return 0, "", err
 		}
-		if level = end.levels + 1; level > MaxLevels {
-			return 0, "", fmt.Errorf("it has %d levels, the ceiling; start another session", MaxLevels)
+		if level = end.levels + 1; level > maxLevels {
+			return 0, "", fmt.Errorf("it has %d levels, the ceiling; start another session", maxLevels)
 		}
 		var center, row string
 		name, center, row = rime.NewLevel(level, end.leaf, hex.EncodeToString(digest.Sum(nil)), length)
@@ -81,7 +81,7 @@ func findEnd(door *confine.Root, tail []byte) (indexEnd, error) {
 		return end, nil
 	}
 	source := Source{Door: door}
-	text, err := source.read(rime.IndexName, MaxIndexBytes)
+	text, err := source.read(rime.IndexName, maxIndexBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return end, err
 	}
@@ -111,7 +111,7 @@ func findEnd(door *confine.Root, tail []byte) (indexEnd, error) {
 		return adoptFirst(source, end)
 	}
 	_ = door.Remove(confine.Displaced(next)) // if an append died while it replaced this orphan
-	_, err = source.read(next, MaxCenterBytes)
+	_, err = source.read(next, maxCenterBytes)
 	return end, err
 }
 

@@ -69,7 +69,7 @@ func checkStatus(r history.Reflection) error {
 			statusFile, run.State, run.Completion, run.Elapsed, run.Requested, run.Clock)
 	case held != (run.Reason != ""):
 		return fault("%s contradicts itself: a held run has a reason, and no other does", statusFile)
-	case c.Number < 0, c.Number == 0 && (!held || c.Levels != 0 || c.Commitments != ""), c.Window != min(c.Levels, WindowSize):
+	case c.Number < 0, c.Number == 0 && (!held || c.Levels != 0 || c.Commitments != ""), c.Window != min(c.Levels, windowSize):
 		return fault("%s contradicts itself: no run is %s at cycle %d with %d of %d levels in the window", statusFile, run.State, c.Number, c.Window, c.Levels)
 	}
 	return nil

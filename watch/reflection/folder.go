@@ -35,7 +35,7 @@ func (f Folder) read(name string) (text string, exists bool, err error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", false, nil
-	case err == nil && (!info.Mode().IsRegular() || info.Size() > MaxCenterBytes):
+	case err == nil && (!info.Mode().IsRegular() || info.Size() > maxCenterBytes):
 		return "", true, fault("%s is not a file that sidecar wrote", name)
 	}
 	content, err := os.ReadFile(f.path(name))

@@ -102,7 +102,7 @@ func BenchmarkCycle(b *testing.B) {
 		b.Run(fmt.Sprint("window/", levels), func(b *testing.B) {
 			parsed, _, _ := source.index(new(Observation))
 			for b.Loop() {
-				for i := levels - WindowSize; i < levels; i++ {
+				for i := levels - windowSize; i < levels; i++ {
 					_, _, err := source.center(parsed, i, history.Reflection{})
 					require.NoError(b, err)
 				}

@@ -22,10 +22,10 @@ import (
 
 // The ceilings. A session past one is held.
 const (
-	WindowSize     = 60
-	MaxIndexBytes  = 64 << 20
-	MaxCenterBytes = 1 << 20
-	MaxLevels      = 250_000
+	windowSize     = 60
+	maxIndexBytes  = 64 << 20
+	maxCenterBytes = 1 << 20
+	maxLevels      = 250_000
 	MaxCycles      = 100_000 // in one run, and so its receipts too, but for those of its start and end
 	MaxDuration    = 24 * time.Hour
 )
@@ -78,16 +78,16 @@ func (s Source) Observe(last history.Reflection, catchUp bool) (o Observation, e
 		return o, err
 	}
 	known := last.Cycle.Levels
-	if o.Listed = len(index.Levels); o.Listed > MaxLevels {
-		return o, fault("more than %d levels, the ceiling", MaxLevels)
+	if o.Listed = len(index.Levels); o.Listed > maxLevels {
+		return o, fault("more than %d levels, the ceiling", maxLevels)
 	}
 	if err := checkStillListed(index, last); err != nil {
 		return o, err
 	}
 	end := o.Listed
-	if last.Cycle.Number > 0 && end-known >= WindowSize {
-		if end = known + WindowSize - 1; !catchUp {
-			return o, sure("no overlap: %d new levels since the last cycle, and at most %d can be checked", o.Listed-known, WindowSize-1)
+	if last.Cycle.Number > 0 && end-known >= windowSize {
+		if end = known + windowSize - 1; !catchUp {
+			return o, sure("no overlap: %d new levels since the last cycle, and at most %d can be checked", o.Listed-known, windowSize-1)
 		}
 	}
 	for end > known && s.inProgress(index.Levels[end-1], text.Info) {
@@ -96,7 +96,7 @@ func (s Source) Observe(last history.Reflection, catchUp bool) (o Observation, e
 	o.Behind = o.Behind || end < o.Listed
 
 	leaves, verified := []string{}, end > 0
-	for i := max(0, end-WindowSize); i < end; i++ {
+	for i := max(0, end-windowSize); i < end; i++ {
 		leaf, checked, err := s.center(index, i, last)
 		if err != nil {
 			return o, err
@@ -115,7 +115,7 @@ func (s Source) Observe(last history.Reflection, catchUp bool) (o Observation, e
 }
 
 func (s Source) index(o *Observation) (rime.Index, confine.Content, error) {
-	text, err := s.read(rime.IndexName, MaxIndexBytes)
+	text, err := s.read(rime.IndexName, maxIndexBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fault("missing index: %s was removed", rime.IndexName)
 	}
@@ -176,7 +176,7 @@ func (s Source) center(index rime.Index, i int, last history.Reflection) (leaf h
 	name := index.Levels[i].Name
 	inLast := i - (last.Cycle.Levels - len(last.Window))
 	isOld := inLast >= 0 && inLast < len(last.Window)
-	center, err := s.read(name, MaxCenterBytes)
+	center, err := s.read(name, maxCenterBytes)
 	switch leaf = (history.Leaf{Center: event.Text(name), Hash: hex.EncodeToString(center.Hash[:])}); {
 	case errors.Is(err, fs.ErrNotExist) && isOld:
 		return leaf, false, &Fault{Reason: fmt.Sprintf("missing center: level %d of the previous window, %s, was removed", i+1, name), Old: true, Center: last.Window[inLast]}
@@ -189,7 +189,7 @@ func (s Source) center(index rime.Index, i int, last history.Reflection) (leaf h
 	}
 	var sum confine.Content
 	if !index.Own {
-		if sum, err = s.read(name+rime.SumSuffix, MaxCenterBytes); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENAMETOOLONG) {
+		if sum, err = s.read(name+rime.SumSuffix, maxCenterBytes); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENAMETOOLONG) {
 			return leaf, false, err
 		}
 	}

@@ -5,11 +5,6 @@
 // and the user's address are never copied into it.
 package hookwire
 
-import (
-	"bytes"
-	"encoding/gob"
-)
-
 // The hosts. Cursor has no hook of its own: it runs Claude Code's.
 const (
 	Claude = "claude"
@@ -43,7 +38,7 @@ const (
 	Failed
 )
 
-// Call is one call of the hook. It can cross the control socket.
+// Call is one call of the hook.
 type Call struct {
 	Host       string
 	Event      Event
@@ -81,29 +76,3 @@ func (c Call) CanAsk() bool { return c.Host == Claude }
 // ContextLimit returns how many bytes of a reply's Context reach the model.
 // Claude Code and Codex cut at about 10,000; the others state no limit.
 func (Call) ContextLimit() int { return 9000 }
-
-// flatEdit is an Edit on the wire. Gob turns a pointer to "" into nil, which
-// would make a write that empties a file look like an unknown change.
-type flatEdit struct {
-	Edit    plainEdit
-	IsWhole bool
-}
-
-type plainEdit Edit
-
-// GobEncode implements [gob.GobEncoder].
-func (e Edit) GobEncode() ([]byte, error) {
-	var out bytes.Buffer
-	err := gob.NewEncoder(&out).Encode(flatEdit{plainEdit(e), e.Whole != nil})
-	return out.Bytes(), err
-}
-
-// GobDecode implements [gob.GobDecoder].
-func (e *Edit) GobDecode(data []byte) error {
-	var flat flatEdit
-	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&flat)
-	if *e = Edit(flat.Edit); flat.IsWhole && e.Whole == nil {
-		e.Whole = new("")
-	}
-	return err
-}

@@ -1,8 +1,6 @@
 package hookwire
 
 import (
-	"bytes"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -99,13 +97,6 @@ var samples = []sample{
 	{Cursor, "subagentStop", `"status":"error","subagent_type":"auditor"`, Call{Event: SubagentStop, Subagent: "auditor", Outcome: Failed, StopActive: true}},
 }
 
-func throughGob(t *testing.T, c Call) (back Call) {
-	var wire bytes.Buffer
-	require.NoError(t, gob.NewEncoder(&wire).Encode(c))
-	require.NoError(t, gob.NewDecoder(&wire).Decode(&back))
-	return back
-}
-
 func TestDecode(t *testing.T) {
 	for _, s := range samples {
 		t.Run(s.host+"/"+s.event, func(t *testing.T) {
@@ -118,7 +109,6 @@ func TestDecode(t *testing.T) {
 				got, err := Decode(hook, text)
 				require.NoError(t, err)
 				require.Equal(t, want, got)
-				require.Equal(t, want, throughGob(t, got))
 			}
 		})
 	}
@@ -212,7 +202,6 @@ func fuzzAdapter(f *testing.F, host string) {
 		if err != nil {
 			return
 		}
-		require.Equal(t, call, throughGob(t, call))
 		require.True(t, call.Outcome == Unknown || call.Event == AfterTool || call.Event == SubagentStop)
 		requireSafe(t, call, Reply{Verdict(verdict % 4), words, words, words})
 	})
