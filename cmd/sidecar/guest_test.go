@@ -94,7 +94,7 @@ func TestWhatTheAllowedUserCanHoldIsBounded(t *testing.T) {
 	}
 	require.Len(t, m.files(m.state+"/agents"), 500+1, "the sessions, and the host's own heartbeat")
 
-	denial := []history.Note{{Denial: &history.Denial{}, Block: make([]byte, 384<<10)}} // 512 KiB in the spool
+	denial := []history.Note{{Denial: &history.Denial{Verdict: history.Denied, Reason: "a rule"}, Block: make([]byte, 384<<10)}} // 512 KiB in the spool
 	for range 17 {
 		_, err := engine.Leave.In(ctx, s, denial)
 		require.NoError(t, err)
