@@ -33,7 +33,7 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 // file reads a regular file or a link, unless its stamp shows that it need not.
 func (w *walk) file(e entry) error {
 	name := w.root.name(e.rel)
-	if e.was != nil && e.was.Stamp == e.info.Stamp() && !w.reread(name) &&
+	if e.was != nil && w.door.Load().Unchanged(e.info, e.was.Stamp) && !w.reread(name) &&
 		(e.was.Withheld != reasonOversize || e.was.Size > w.maxFile) {
 		return nil
 	}
@@ -79,7 +79,7 @@ type version struct {
 func readVersion(door *confine.Root, buf []byte, rel, name string, info confine.Info, maxFile int64) (version, error) {
 	if info.Kind == confine.Symlink {
 		target, err := door.ReadLink(rel)
-		v := newVersion(name, event.Sum([]byte(target)), info, info.Fresh())
+		v := newVersion(door, name, event.Sum([]byte(target)), info, info.Fresh())
 		v.Link, v.Size = event.Text(target), int64(len(target))
 		return v, err
 	}
@@ -88,7 +88,7 @@ func readVersion(door *confine.Root, buf []byte, rel, name string, info confine.
 		keep = max(keep, DefaultMaxFile)
 	}
 	content, err := door.ReadInto(buf, rel, keep)
-	v := newVersion(name, content.Hash, content.Info, content.Fresh)
+	v := newVersion(door, name, content.Hash, content.Info, content.Fresh)
 	if v.content = content.Bytes; pin.IsMarkdown(name) {
 		for _, block := range pin.Blocks(v.content) {
 			v.Blocks = append(v.Blocks, event.Sum(v.content[block.Start:block.End]))
@@ -97,13 +97,13 @@ func readVersion(door *confine.Root, buf []byte, rel, name string, info confine.
 	return v, err
 }
 
-func newVersion(name string, hash event.Digest, info confine.Info, fresh bool) version {
+func newVersion(door *confine.Root, name string, hash event.Digest, info confine.Info, fresh bool) version {
 	file := history.File{Ref: history.FileRef(name, hash, false), Size: info.Size, Mode: info.Mode, ModTime: info.ModTime.UTC()}
 	if year := file.ModTime.Year(); year < 0 || year > 9999 {
 		file.ModTime = time.Unix(0, 0).UTC() // RFC 3339 cannot say it
 	}
 	if !fresh {
-		file.Stamp = info.Stamp()
+		file.Stamp = door.Stamp(info)
 	}
 	return version{File: file, info: info}
 }

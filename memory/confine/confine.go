@@ -37,6 +37,7 @@ type Root struct {
 	fd       int
 	walk     bool  // do without openat2
 	mount    int64 // the mount that the root is on
+	mounting uint64
 	activity atomic.Int64
 	asUser   bool       // see [OpenAsUser]
 	making   sync.Mutex // folders, so that nothing is put in one before it has its owner
@@ -60,6 +61,7 @@ func Open(dir string) (*Root, error) {
 		r.Close()
 		return nil, refusal("open", dir, err)
 	}
+	r.mounting = mounting(r.fd)
 	return r, nil
 }
 
