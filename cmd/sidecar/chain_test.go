@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -186,41 +185,6 @@ func TestStatusBesideABusyWriterNeverReportsDamage(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestKillAtAnyMomentLosesNothingAcknowledged(t *testing.T) {
-	w := newWorld(t)
-	w.write("CLAUDE.md", instructions)
-	w.record()
-	w.write("CLAUDE.md", tampered)
-	random := rand.New(rand.NewPCG(1, 2))
-	stop := w.meanwhile(func(round int) {
-		_ = os.WriteFile(w.path(fmt.Sprint(round%30, ".md")), fmt.Append(nil, strings.Repeat("text ", round%500), round), 0o644)
-		time.Sleep(time.Millisecond) // not a wait: it paces the writer
-	})
-	var acknowledged []string
-	for round := range 30 {
-		daemon := w.spawn(w.program(sidecar, "run", "--json", "--no-mount"))
-		if round%3 > 0 {
-			daemon.awaitText(daemon.stderr, "Watching ")
-		}
-		time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond) // not a wait: it picks the moment
-		require.Equal(t, -1, daemon.signal(syscall.SIGKILL), daemon.stderr.String())
-		for line := range strings.Lines(daemon.stdout.String()) {
-			acknowledged = append(acknowledged, line)
-		}
-	}
-	stop()
-	w.ok("run", "--once")
-
-	log := w.ok("log", "--json")
-	require.NotEmpty(t, acknowledged)
-	for _, line := range acknowledged {
-		require.Contains(t, log, line)
-	}
-	require.Equal(t, digests(w.files(w.root)), fold(w.receipts()))
-	require.Equal(t, []string{"changed shop/CLAUDE.md"}, w.differing())
-	w.ok("verify")
 }
 
 func TestKillWhileTheStateIsMadeNeedsNoManualStep(t *testing.T) {

@@ -228,6 +228,7 @@ type (
 			Rule     string `json:"ruleId"`
 			Reason   string `json:"reason"`
 			Shredded bool   `json:"shredded"`
+			Cause    string `json:"cause"`
 			Writer   *struct {
 				Program string `json:"program"`
 				PID     int    `json:"pid"`

@@ -1,0 +1,54 @@
+//go:build linux
+
+package main
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// These are the steps at which the long campaign has found a fault.
+func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
+	t.Parallel()
+	keys := step{"sync", "var/sidecar/blobs/000001.keys"}
+	for name, c := range map[string]struct {
+		job    string
+		mishap mishap
+		last   []step // the end of the steps so far
+		times  int    // that it has been seen before
+	}{
+		"the state's name":      {"first", killed, []step{{"create", "var/sidecar"}, {"sync", "var"}}, 0},
+		"its parent's name":     {"first", failed, []step{{"create", "var"}, {"sync", ""}}, 0},
+		"a new version's key":   {"purge", failed, []step{{"write", keys.path}, keys}, 0},
+		"a key that was zeroed": {"purge", failed, []step{{"write", keys.path}, keys}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, seen := newBench(t, c.job), 0
+			require.True(t, b.try(b.rig, c.mishap, func(steps []step) bool {
+				if slices.Equal(steps[max(0, len(steps)-len(c.last)):], c.last) {
+					seen++
+				}
+				return seen > c.times
+			}))
+		})
+	}
+}
+
+func TestAWriteThatALossOfPowerUndidIsNoticed(t *testing.T) {
+	if !kernelTellsMountsApart() {
+		t.Skip("needs Linux 6.8")
+	}
+	b := newBench(t, "record")
+	r := b.rig
+	b.disk.flush()
+	before := r.read("stays/deep/note.md")
+	r.overwrite(r.path("stays/deep/note.md"))
+	time.Sleep(50 * time.Millisecond) // not a wait: a file's times are trusted only once they are a tick old
+	r.converge()
+	b.disk.reboot(r.world, nil)
+	require.Equal(t, before, r.read("stays/deep/note.md"))
+	r.check()
+}
