@@ -5,7 +5,7 @@ NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 # The race detector needs a C compiler. Without one the tests still run.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build demo bench test lint cross package clean
+.PHONY: build demo bench test soak faults fuzz lint cross package clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.builtVersion=$(VERSION)' -o bin/sidecar ./cmd/sidecar
@@ -19,6 +19,25 @@ test:
 # BENCH passes flags, as in: make bench BENCH='-only hook -files 10000'
 bench: build
 	go run ./bench $(BENCH)
+
+soak: faults fuzz
+
+# PART picks tests, as in: make faults PART=EachStep/purge SEED=2
+SEED ?= 1
+faults:
+	go test ./cmd/sidecar -count=1 -timeout 0 -v -run '^TestSoak$(PART)' -soak -soak.seed $(SEED)
+
+# Go fuzzes one target at a time. FUZZ picks them by name. A failure does not stop the others.
+FUZZTIME ?= 5m
+FUZZ ?= .
+fuzz:
+	@failed=; for package in $$(go list ./...); do \
+		targets=$$(go test -list '^Fuzz' $$package) || failed="$$failed $$package"; \
+		for target in $$(echo "$$targets" | grep '^Fuzz' | grep -E '$(FUZZ)'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package || failed="$$failed $$package.$$target"; \
+		done; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 lint:
 	go vet ./...
