@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -43,7 +44,8 @@ func (r *Reader) View(read func(*Snapshot) error) error {
 }
 
 func (r *Reader) noteDamage(err error) error {
-	if errors.Is(err, errIndexDamaged) {
+	// After an I/O error, what bbolt has in memory may not be what is on the disk.
+	if errors.Is(err, errIndexDamaged) || errors.Is(err, syscall.EIO) {
 		r.damaged.Store(true)
 	}
 	return err

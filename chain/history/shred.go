@@ -79,20 +79,20 @@ func (s *Store) zero(doomed func(blob.Stored) bool) error {
 	if err := s.blobs.Shred(doomed); err != nil {
 		return err
 	}
-	return update(s.index.Load(), func(f *fold) error {
+	return s.noteDamage(update(s.index.Load(), func(f *fold) error {
 		must(f.tx.DeleteBucket([]byte(doomedBucket)))
 		_, err := f.tx.CreateBucket([]byte(doomedBucket))
 		return err
-	})
+	}))
 }
 
 // Compact gives back the space of what [Store.Destroy] has destroyed. Nothing may be put meanwhile.
 func (s *Store) Compact() error {
 	return s.blobs.Compact(func(end blob.Place) error {
-		return update(s.index.Load(), func(f *fold) error {
+		return s.noteDamage(update(s.index.Load(), func(f *fold) error {
 			_, err := f.indexKeys(s.dir, math.MaxInt)
 			f.progress().KeysEnd = end
 			return err
-		})
+		}))
 	})
 }
