@@ -55,9 +55,10 @@ type Recorder struct {
 	calls   calls
 	watches *watches // nil until Start
 
-	layout  atomic.Pointer[layout]
-	failure atomic.Pointer[failure]
-	current atomic.Bool // the hints account for all that the record may be behind by
+	layout   atomic.Pointer[layout]
+	failure  atomic.Pointer[failure]
+	littered atomic.Bool // the restore under way may have left files behind
+	current  atomic.Bool // the hints account for all that the record may be behind by
 
 	candidatesMu sync.Mutex
 	judged       map[string]int64 // by root: the last receipt of its burst when that was judged

@@ -78,6 +78,7 @@ func (r *Recorder) carryOut(ctx context.Context, steps []restore.Step, started h
 		return done, err
 	}
 	id, ended := receipts[0].Seq, history.RestoreEnded{}
+	r.littered.Store(false)
 	for root, inRoot := range byRoot {
 		for chunk := range slices.Chunk(inRoot, restoreChunk) {
 			written, err := r.writeChunk(root, chunk)
@@ -91,6 +92,9 @@ func (r *Recorder) carryOut(ctx context.Context, steps []restore.Step, started h
 	}
 	if ended.Files > 0 {
 		done.ID = id
+	}
+	if r.littered.Load() {
+		return done, nil // the next pass ends it, as after a crash
 	}
 	return done, r.commit(ended)
 }
@@ -119,6 +123,9 @@ func (r *Recorder) writeChunk(root *root, steps []*restore.Step) (map[string]his
 			if displaced[i], err = r.write(door, *step); err != nil {
 				step.Refusal = reason(err)
 			}
+			if confine.IsDiskFault(err) {
+				r.littered.Store(true)
+			}
 			return nil
 		})
 	}
@@ -132,7 +139,8 @@ func (r *Recorder) writeChunk(root *root, steps []*restore.Step) (map[string]his
 			known := func(f history.File) bool {
 				return f.SameContent(step.To) || step.Now != nil && f.SameContent(*step.Now)
 			}
-			if step.Refusal, err = r.collectDisplaced(door, rel, step.Name, known); err != nil {
+			refusal, err := r.collectDisplaced(door, rel, step.Name, known)
+			if step.Refusal = cmp.Or(refusal, step.Refusal); err != nil {
 				return nil, err
 			}
 		}
@@ -176,6 +184,7 @@ func (r *Recorder) collectDisplaced(door *confine.Root, rel, name string, known 
 		case errors.Is(err, confine.ErrUnstable):
 		case err == nil && (known(v.File) || v.SameContent(recorded)):
 			if err := door.Remove(confine.Displaced(rel)); err != nil {
+				r.littered.Store(true)
 				return "a temporary file is left beside it: " + reason(err), nil
 			}
 			return refusal, nil
@@ -216,6 +225,7 @@ func (r *Recorder) finishInterruptedRestore() error {
 	}
 	r.layout.Load().eachFolder(func(root *root, door *confine.Root, dir string, names []string, _ []entry) bool {
 		err = r.collectLeftovers(root, door, dir, names)
+		_ = door.SyncFolder(dir) // or a leftover that the restore had just removed could come back
 		return err == nil
 	})
 	if err != nil {

@@ -146,13 +146,18 @@ func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
 			} else {
 				displaced = err == nil
 			}
-			if err != nil {
+			if err != nil && !IsDiskFault(err) { // after a fault the names may have been exchanged all the same
 				_ = unix.Unlinkat(dir, spare, 0)
 			}
 		}
 		return cmp.Or(explainRename(err), syncFolder(dir))
 	})
 	return displaced, err
+}
+
+// IsDiskFault reports whether a write failed in a way that may have left a part of it done, and leftovers.
+func IsDiskFault(err error) bool {
+	return errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EROFS)
 }
 
 func explainRename(err error) error {
@@ -208,6 +213,11 @@ func (r *Root) Remove(rel string) error {
 		}
 		return cmp.Or(unix.Unlinkat(dir, base, 0), syncFolder(dir))
 	})
+}
+
+// SyncFolder makes the names in a folder durable.
+func (r *Root) SyncFolder(rel string) error {
+	return r.inParent("sync", path.Join(rel, "any"), func(dir int, _ string) error { return syncFolder(dir) })
 }
 
 // Prune removes the folders above rel, short of the root, that are empty.
