@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,8 @@ type inode struct {
 	parent  *inode
 	name    string
 	lookups uint64
+	past    bool      // below history/ or at/
+	queued  bool      // in inodes.past
 	changed time.Time // when it appeared or, for a folder, when its listing last changed
 
 	children map[string]*inode // what the kernel may have cached under each name
@@ -25,7 +28,13 @@ type inodes struct {
 	mu     sync.Mutex
 	byID   map[uint64]*inode
 	lastID uint64
+
+	past  []*inode       // files of the past, in the order in which the kernel learnt of them
+	evict func([]*inode) // asks the kernel to forget them
 }
+
+// The kernel forgets only when it is short of memory itself, and the past grows with the log.
+const maxPastFiles = 16384
 
 func newInodes() *inodes {
 	root := &inode{node: folderNode(top{}), id: fuse.FUSE_ROOT_ID, lookups: 1, changed: time.Now()}
@@ -50,13 +59,28 @@ func (t *inodes) hand(parent *inode, name string, n node) *inode {
 	if in == nil || in.node != n {
 		t.lastID++
 		in = &inode{node: n, id: t.lastID, parent: parent, name: name, changed: time.Now()}
+		in.past = parent.past || parent.parent == nil && (name == historyDir || name == atDir)
 		if parent.children == nil {
 			parent.children = map[string]*inode{}
 		}
 		parent.children[name], t.byID[in.id] = in, in
 	}
-	in.lookups++
+	if in.lookups++; in.past && in.folder == nil && !in.queued {
+		t.enqueue(in)
+	}
 	return in
+}
+
+func (t *inodes) enqueue(in *inode) {
+	if in.queued, t.past = true, append(t.past, in); len(t.past) < maxPastFiles {
+		return
+	}
+	oldest := slices.Clone(t.past[:maxPastFiles/8])
+	t.past = slices.Delete(t.past, 0, len(oldest))
+	for _, in := range oldest {
+		in.queued = false
+	}
+	go t.evict(oldest) // notifying waits for the request that we are in
 }
 
 func (t *inodes) forget(id, lookups uint64) {

@@ -29,7 +29,14 @@ type kernel struct {
 	reading sync.RWMutex
 }
 
-func (k *kernel) Init(server *fuse.Server) { k.server = server }
+func (k *kernel) Init(server *fuse.Server) {
+	k.server = server
+	k.inodes.evict = func(files []*inode) {
+		for _, in := range files {
+			server.EntryNotify(in.parent.id, in.name)
+		}
+	}
+}
 
 // folder returns a folder's inode, and a function to call when done with it.
 func (k *kernel) folder(id uint64) (dir *inode, done func(), err error) {
