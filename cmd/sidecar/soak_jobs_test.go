@@ -124,7 +124,11 @@ func prepareDaemon(*rig) task {
 				return
 			}
 		}
-		synced := func() bool { return r.finish(r.program(sidecar, "sync")).code == 0 }
+		synced := func() bool {
+			sync := r.finish(r.program(sidecar, "sync"))
+			require.NotContains(r, sync.stderr, "damaged")
+			return sync.code == 0
+		}
 		for range 2 {
 			if r.editNotes(); synced() {
 				continue

@@ -11,15 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// as returns the same world, for a user who has no account.
-func (w *world) as(id uint32) *world {
-	other := *w
-	other.user = &syscall.Credential{Uid: id, Gid: id}
-	return &other
-}
-
-const stranger = 65533
-
 func (w *world) isDenied(program string, args ...string) {
 	w.Helper()
 	r := w.finish(w.program(program, args...))
@@ -28,8 +19,8 @@ func (w *world) isDenied(program string, args ...string) {
 }
 
 // requireKeptOut has another user try each way into a running daemon's record.
-func (r *rig) requireKeptOut() {
-	other, mount := r.as(stranger), r.status(1).Mount
+func (r *rig) requireKeptOut(other *world) {
+	mount := r.status(1).Mount
 	for _, dir := range []string{filepath.Dir(r.dir), r.dir, filepath.Dir(r.state)} {
 		r.chmod(dir, 0o755)
 	}
@@ -71,6 +62,7 @@ func TestSoakUsers(t *testing.T) {
 				needFUSE(t)
 			}
 			r.bait()
+			other := r.as(strangerID)
 			// Where /dev/fuse is closed to the user, the daemon carries on without a mount.
 			mayMount := r.finish(r.program("sh", "-c", "test -w /dev/fuse && command -v fusermount3")).code == 0
 			for range 2 {
@@ -79,7 +71,7 @@ func TestSoakUsers(t *testing.T) {
 				text := r.text()
 				r.write(noteName(0), text)
 				daemon.awaitVersion("shop/"+noteName(0), text)
-				r.requireKeptOut()
+				r.requireKeptOut(other)
 				daemon.signal(syscall.SIGKILL)
 				r.promise(daemon.stdout.String())
 			}

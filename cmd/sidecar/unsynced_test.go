@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"sidecar/memory/confine"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -14,6 +16,7 @@ import (
 func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
 	t.Parallel()
 	keys := step{"sync", "var/sidecar/blobs/000001.keys"}
+	index, displaced := "var/sidecar/cache/index", confine.Displaced("shop/"+noteName(noteCount-1))
 	for name, c := range map[string]struct {
 		job    string
 		mishap mishap
@@ -24,6 +27,9 @@ func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
 		"its parent's name":     {"first", failed, []step{{"create", "var"}, {"sync", ""}}, 0},
 		"a new version's key":   {"purge", failed, []step{{"write", keys.path}, keys}, 0},
 		"a key that was zeroed": {"purge", failed, []step{{"write", keys.path}, keys}, 1},
+		"a page of the index":   {"daemon", failed, []step{{"sync", index}, {"write", index}}, 4},
+		"a leftover":            {"restore", failed, []step{{"remove", displaced}}, 0},
+		"a leftover's removal":  {"restore", killed, []step{{"remove", displaced}, {"sync", "shop/memory"}}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, seen := newBench(t, c.job), 0
@@ -51,4 +57,18 @@ func TestAWriteThatALossOfPowerUndidIsNoticed(t *testing.T) {
 	b.disk.reboot(r.world, nil)
 	require.Equal(t, before, r.read("stays/deep/note.md"))
 	r.check()
+}
+
+func TestAWriteThatRacesAnExchangeThatFailsIsRecorded(t *testing.T) {
+	b, raced := newBench(t, "restore"), "a racing write\n"
+	require.True(t, b.try(b.rig, doneAnyway, func(steps []step) bool {
+		if steps[len(steps)-1] != (step{"rename", confine.Displaced("shop/memory/01.md")}) {
+			return false
+		}
+		note := b.disk.medium.root.names["shop"].names["memory"].names["01.md"]
+		note.truncate(0)
+		note.write(0, []byte(raced))
+		return true
+	}))
+	require.Contains(t, logIn(b.rig.state), digest(raced))
 }
