@@ -37,7 +37,7 @@ func (r *Recorder) PlanRestore(request RestoreRequest) (steps []restore.Step, er
 		default:
 			p.byDefault()
 		}
-		steps = r.vet(s, p.Steps())
+		steps = r.vet(s, p.withUnchecked())
 		return err
 	})
 	return steps, err
@@ -152,6 +152,24 @@ func (p restorePlan) byDefault() {
 			p.Vanished(name)
 		}
 	}
+}
+
+// withUnchecked returns the steps, and one for vet to refuse wherever the record
+// says that nothing is needed but the disk could not be seen.
+func (p restorePlan) withUnchecked() []restore.Step {
+	steps, unchecked := p.Steps(), nameSet{}
+	for _, obstacle := range p.s.Obstacles() {
+		if !obstacle.Refused && obstacle.Reason != ReasonMissing {
+			unchecked[string(obstacle.Name)] = true
+		}
+	}
+	for _, name := range p.Left() {
+		if unchecked.covers(name) {
+			steps = append(steps, restore.Step{Name: name})
+		}
+	}
+	slices.SortFunc(steps, func(a, b restore.Step) int { return cmp.Compare(a.Name, b.Name) })
+	return steps
 }
 
 // vet refuses the steps whose target cannot be seen, since what they replace could not be recorded.

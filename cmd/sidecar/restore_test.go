@@ -253,3 +253,15 @@ func TestARestoreKilledHalfWayLeavesEachFileOldOrNew(t *testing.T) {
 	require.Equal(t, digests(want), digests(w.files(w.root)))
 	w.ok("verify")
 }
+
+func TestRestoreDoesNotCallWhatItCannotReadRestored(t *testing.T) {
+	w := newWorld(t)
+	w.write("sub/note.md", "recorded")
+	w.unprivileged()
+	w.record()
+	then := w.lastSeq()
+	w.write("sub/note.md", "never seen")
+	w.chmod("sub", 0)
+	defer w.chmod("sub", 0o755)
+	require.Contains(t, w.exits(1, "restore", "--yes", "shop", "--at", then).stdout, "shop/sub cannot be checked: permission denied")
+}

@@ -180,7 +180,7 @@ func preparePurge(r *rig) task {
 	r.must(runOnce...)
 	r.write("leak.md", cleaned)
 	return task{args: []string{"purge", "--yes", "shop/leak.md"}, after: func(r *rig, done bool) {
-		if done {
+		if done && !r.blinded {
 			r.requireNoKeys(r.state, map[string]string{digest(leaked): "purge"})
 		}
 	}}
@@ -193,7 +193,7 @@ func prepareRetention(r *rig) task {
 	r.write("churn.bin", r.noise(len(old)))
 	return task{args: runOnce, after: func(r *rig, done bool) {
 		needs := func(i incident) bool { return slices.Contains(i.Names, "shop/churn.bin") }
-		if done && !slices.ContainsFunc(r.status(1).Incidents, needs) {
+		if done && !r.blinded && !slices.ContainsFunc(r.status(1).Incidents, needs) {
 			r.requireNoKeys(r.state, map[string]string{digest(old): "retention"})
 		}
 	}}

@@ -50,6 +50,7 @@ type rig struct {
 	promised map[string]bool // the lines of acknowledged receipts
 	secrets  map[string]bool // the digests that a purge may shred
 	baited   bool
+	blinded  bool // a read of the root was failed, so an old version may have been spared as still on disk
 }
 
 func (w *world) diskDir() string {

@@ -100,6 +100,7 @@ func (b *bench) try(r *rig, m mishap, chosen func(steps []step) bool) (struck bo
 	steps, struck, done := b.run(r, m, chosen)
 	if struck {
 		r.Log("struck:", steps[len(steps)-1])
+		r.blinded = !steps[len(steps)-1].changes()
 	}
 	if m.noPower || done {
 		b.disk.reboot(r.world, []*rand.Rand{nil, r.random}[r.random.IntN(2)])

@@ -64,6 +64,9 @@ func (p *Planner) Steps() (steps []Step) {
 	return steps
 }
 
+// Left returns the names that need nothing, by the record.
+func (p *Planner) Left() []string { return slices.Collect(maps.Keys(p.settled)) }
+
 // covers reports whether a name has been planned for, even if it needs nothing.
 func (p *Planner) covers(name string) bool {
 	_, planned := p.steps[name]
