@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+LINTER_VERSION := 2.12.2
+LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 # The race detector needs a C compiler. Without one the tests still run.
@@ -41,7 +42,7 @@ fuzz:
 
 lint:
 	go vet ./...
-	go run $(LINTER) run
+	$(LINTER) run
 
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
