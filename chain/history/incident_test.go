@@ -41,7 +41,7 @@ func TestBurstGathersItsChangesUntilTheNextBegins(t *testing.T) {
 	w.commit(addShop, created, updated, deletion(updated), inBurst(4, "shop2/a.md", start))
 	view(t, &w.Reader, func(s *Snapshot) {
 		burst, _ := s.Burst("shop")
-		assert.Equal(t, Burst{ID: 1, First: start, Last: updated.At, Since: updated.Since, LastSeq: 3, Writers: []Writer{*updated.Writer}}, burst)
+		assert.Equal(t, Burst{ID: 1, First: start, Last: updated.At, Since: updated.Since, LastSeq: 3, Writers: []Writer{*updated.Writer}, Shrunk: true}, burst)
 		assert.Equal(t, map[string]int64{"shop/a.md": 1}, s.Touched("shop"))
 	})
 

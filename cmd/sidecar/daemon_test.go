@@ -72,7 +72,7 @@ func (w *world) spawn(cmd *exec.Cmd) *process {
 // start runs the daemon, printing receipts, and returns once it is up.
 func (w *world) start(args ...string) *process {
 	w.Helper()
-	p := w.spawn(w.program(sidecar, append([]string{"run", "--json"}, args...)...))
+	p := w.spawn(w.program(longRunning(), append([]string{"run", "--json"}, args...)...))
 	p.awaitText(p.stderr, "Watching ")
 	return p
 }

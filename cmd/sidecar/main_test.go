@@ -49,9 +49,15 @@ func buildAndRun(m *testing.M) (int, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	sidecar = filepath.Join(dir, "sidecar")
-	build := exec.Command("go", "build", fmt.Sprint("-race=", underRaceDetector()), "-o", sidecar, ".")
-	if output, err := build.CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("%w: %s", err, output)
+	builds := []*exec.Cmd{exec.Command("go", "build", "-race=false", "-ldflags=-w", "-o", sidecar, ".")}
+	builds[0].Env = append(os.Environ(), "CGO_ENABLED=0")
+	if underRaceDetector() {
+		builds = append(builds, exec.Command("go", "build", "-race", "-ldflags=-w", "-o", longRunning(), "."))
+	}
+	for _, build := range builds {
+		if output, err := build.CombinedOutput(); err != nil {
+			return 0, fmt.Errorf("%w: %s", err, output)
+		}
 	}
 	if err := os.Chmod(dir, 0o755); err != nil {
 		return 0, err
@@ -67,6 +73,15 @@ func buildAndRun(m *testing.M) (int, error) {
 		return 0, err
 	}
 	return again.ProcessState.ExitCode(), nil
+}
+
+// longRunning returns the binary for daemons, which has the race detector if the tests do.
+// Short commands go without: there are thousands, and it makes each start many times slower.
+func longRunning() string {
+	if underRaceDetector() {
+		return filepath.Join(filepath.Dir(sidecar), "race", "sidecar")
+	}
+	return sidecar
 }
 
 func underRaceDetector() bool {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"sidecar/memory/host"
+
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 )
@@ -222,7 +224,7 @@ func TestReplayNamesTheSessionThatAHookBriefed(t *testing.T) {
 func TestReplayOfABlockThatIsDamagedOrShredded(t *testing.T) {
 	w := newWorld(t)
 	const index = "memory/MEMORY.md"
-	w.root = w.dir + "/home/.claude/projects/-shop"
+	w.root = w.dir + "/home/.claude/projects/" + host.Slug(w.root)
 	w.write(index, strings.Repeat("- a note\n", 200)+"- hunter2\n")
 	w.ok("run", "--once")
 	require.Contains(t, w.ok("context", "--host", "claude"), "hunter2")

@@ -25,7 +25,7 @@ func (d *daemon) rendered(ctx context.Context) fs.Rendered {
 	request := engine.ContextRequest{Budget: config.Budget(), Rooms: d.Config.RoomOptions()}
 	return fs.Rendered{
 		Documents: fs.Documents{
-			"status.txt":  func() ([]byte, error) { return []byte(plain.Status(status())), nil },
+			"status.txt":  func() ([]byte, error) { return []byte(plain.Status(status())), nil }, //nolint:unparam // the others can fail
 			"status.json": func() ([]byte, error) { return ui.JSON(status()) },
 			"context.md": func() ([]byte, error) {
 				block, err := d.engine.Context(ctx, request)
