@@ -130,6 +130,7 @@ func inChunks[T any](w *walk, items []T, do func(T) error) error {
 					return err
 				}
 			}
+			runtime.Gosched() // or a commit waits out a time slice after each of its syncs
 			return nil
 		}
 		if items = items[len(chunk):]; len(items) == 0 {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -117,11 +118,10 @@ func (s *Store) Queued() bool {
 // Commit makes durable the content put so far, then the records, and then shows
 // them to readers. It also notes new stamps, by name, for files that did not change.
 func (s *Store) Commit(records []Record, stamps map[string]uint64) ([]Receipt, error) {
+	synced := make(chan error, 1)
+	go func() { synced <- s.blobs.Sync() }()
 	entries, err := encodeAll(records)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.blobs.Sync(); err != nil {
+	if err = cmp.Or(<-synced, err); err != nil {
 		return nil, err
 	}
 	appended, err := s.log.Append(entries...)

@@ -43,7 +43,9 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if err := a.locate(command); err != nil {
 			return err
 		}
-		a.notifier = notify.New(a.session.Config.Notify, a.invocation(), func(message string) { ui.Say("%s", message) })
+		if notifyCommand := a.session.Config.Notify; len(notifyCommand) > 0 { // the invocation costs a search of PATH
+			a.notifier = notify.New(notifyCommand, a.invocation(), func(message string) { ui.Say("%s", message) })
+		}
 		a.session.Writing.Committed = a.notifier.Tell
 		return work(command.Context(), args)
 	}

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -72,7 +74,9 @@ func (w *world) spawn(cmd *exec.Cmd) *process {
 // start runs the daemon, printing receipts, and returns once it is up.
 func (w *world) start(args ...string) *process {
 	w.Helper()
-	p := w.spawn(w.program(longRunning(), append([]string{"run", "--json"}, args...)...))
+	cmd := w.program(longRunning(), append([]string{"run", "--json"}, args...)...)
+	cmd.Env = append(slices.Clone(cmd.Env), "PATH="+filepath.Dir(cmd.Path)+":"+os.Getenv("PATH")) // so that it calls itself sidecar
+	p := w.spawn(cmd)
 	p.awaitText(p.stderr, "Watching ")
 	return p
 }

@@ -129,7 +129,7 @@ type conversation struct {
 
 // greet begins a conversation.
 func greet(from io.Reader, to io.Writer) (conversation, error) {
-	pending := bufio.NewWriter(to)
+	pending := bufio.NewWriterSize(to, 32<<10)
 	c := conversation{gob.NewDecoder(from), gob.NewEncoder(pending), pending}
 	return c, cmp.Or(c.out.Encode(greeting{protocol, os.Getpid()}), pending.Flush())
 }

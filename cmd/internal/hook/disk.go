@@ -16,9 +16,12 @@ import (
 )
 
 // disk reads files for a hook, but never through a sidecar's mount, whose daemon may hang.
-type disk struct{ mounts []string }
+type disk struct {
+	mounts []string
+	links  map[string]string // by real path, with "" for what is no link
+}
 
-func newDisk() *disk { return &disk{mounts: mountfs.MountPoints()} }
+func newDisk() *disk { return &disk{mounts: mountfs.MountPoints(), links: map[string]string{}} }
 
 func (d *disk) inMount(path string) bool {
 	return slices.ContainsFunc(d.mounts, func(mount string) bool { return history.Within(path, mount) })
@@ -33,7 +36,7 @@ func (d *disk) resolve(path string) string {
 		part, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, part)
 		if next != resolved && part != ".." && links < mostLinks && !d.inMount(next) {
-			if target, err := os.Readlink(next); err == nil {
+			if target := d.target(next); target != "" {
 				if links, rest, next = links+1, target+"/"+rest, resolved; filepath.IsAbs(target) {
 					next = "/"
 				}
@@ -42,6 +45,15 @@ func (d *disk) resolve(path string) string {
 		resolved = next
 	}
 	return resolved
+}
+
+func (d *disk) target(path string) string {
+	target, known := d.links[path]
+	if !known {
+		target, _ = os.Readlink(path)
+		d.links[path] = target
+	}
+	return target
 }
 
 // entry resolves all of a path but its last element.
