@@ -99,6 +99,7 @@ func TestAFolderSwappedWithALinkLeaksNothing(t *testing.T) {
 		}
 		w.link(w.dir+"/spare", w.dir+"/outside")
 		opened := w.watchOpens(outside...)
+		w.heavy = true
 		w.startMounted()
 		stop := w.meanwhile(func(int) {
 			_ = unix.Renameat2(unix.AT_FDCWD, w.path("swapped"), unix.AT_FDCWD, w.dir+"/spare", unix.RENAME_EXCHANGE)

@@ -74,7 +74,11 @@ func (w *world) spawn(cmd *exec.Cmd) *process {
 // start runs the daemon, printing receipts, and returns once it is up.
 func (w *world) start(args ...string) *process {
 	w.Helper()
-	cmd := w.program(longRunning(), append([]string{"run", "--json"}, args...)...)
+	binary := longRunning()
+	if w.heavy {
+		binary = sidecar
+	}
+	cmd := w.program(binary, append([]string{"run", "--json"}, args...)...)
 	cmd.Env = append(slices.Clone(cmd.Env), "PATH="+filepath.Dir(cmd.Path)+":"+os.Getenv("PATH")) // so that it calls itself sidecar
 	p := w.spawn(cmd)
 	p.awaitText(p.stderr, "Watching ")

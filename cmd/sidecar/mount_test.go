@@ -122,6 +122,7 @@ func TestMountTopLevel(t *testing.T) {
 func TestAnOpenFileKeepsItsVersion(t *testing.T) {
 	w := newWorld(t)
 	old, replacement := strings.Repeat("old line\n", 100_000), strings.Repeat("new line\n", 150_000)
+	w.heavy = true
 	w.write("big.md", old)
 	w.startMounted()
 	held, err := os.Open(w.mount + "/current/shop/big.md")

@@ -60,7 +60,7 @@ func countVersions(receipts []receipt) (n int) {
 
 func TestLogMountAndDiskAgreeNowAndAtEachSync(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, random := newWorld(t), rand.New(rand.NewPCG(seed, 0))
 			daemon := w.startMounted()

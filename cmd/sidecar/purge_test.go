@@ -106,6 +106,7 @@ func TestAForgottenRootCanBePurgedWholeAndWatchedAgain(t *testing.T) {
 func TestRetention(t *testing.T) {
 	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
 		const limit = 1 << 20
+		w.heavy = true
 		w.write(w.config, "[history]\nmax_size = \"1MiB\"\n")
 		oldest := map[string]string{"CLAUDE.md": randomText(), "deleted.bin": randomText(), "cut.md": lines("needed", 20)}
 		for name, content := range oldest {

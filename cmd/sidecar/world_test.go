@@ -28,6 +28,8 @@ type world struct {
 	*testing.T
 	dir, root, state, config, mount string
 
+	heavy bool // its daemons do so much work that they go without the race detector
+
 	env  []string
 	user *syscall.Credential // nil for the test's own
 }
