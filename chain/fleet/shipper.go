@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -52,6 +53,7 @@ type Shipper struct {
 	challenge string
 	sent      chain.Position // what the broker has taken, which may yet be lost
 	patience  backoff        // for an answer
+	sending   backoff        // for the broker to take a message, which may go unanswered or be slow
 	retry     backoff        // after a failure
 }
 
@@ -65,6 +67,7 @@ func NewShipper(to Destination, from Source) (*Shipper, error) {
 	s := &Shipper{
 		to: to, from: from, wake: make(chan struct{}, 1), outbox: outbox,
 		patience: backoff{first: 2 * time.Second, longest: time.Minute},
+		sending:  backoff{first: brokerTimeout, longest: 8 * brokerTimeout},
 		retry:    backoff{first: firstPause, longest: 30 * time.Second},
 	}
 	if s.progress, _ = ReadProgress(from.Dir); s.progress.URL != to.Broker.String() || s.progress.Name != to.Name {
@@ -117,6 +120,11 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
+const refusedByCollector = "the collector refuses: "
+
+// Refused reports whether shipping waits for somebody to act at the collector.
+func (p Progress) Refused() bool { return strings.HasPrefix(p.Problem, refusedByCollector) }
+
 var errUnanswered = errors.New("the collector has not answered")
 
 // link is a connection, as a host uses it.
@@ -140,7 +148,9 @@ func (s *Shipper) connect(ctx context.Context, work func(context.Context, link) 
 		if head := s.outbox.Head(); s.progress.Chain != head.Host || s.progress.Verified > head.Size {
 			s.progress.Chain, s.progress.Verified = head.Host, 0
 		}
-		s.patience.reset()
+		if s.patience.reset(); strings.HasPrefix(s.progress.Problem, errUnreachable.Error()) {
+			s.note(errUnanswered)
+		}
 		s.sent, _, _ = s.outbox.Prefix(s.progress.Verified) // a log that cannot be read fails the next excerpt too
 		return work(ctx, l)
 	}, nats.Name("sidecar "+s.to.Name), nats.CustomInboxPrefix(hostPrefix+s.to.Name))
@@ -201,7 +211,7 @@ func (s *Shipper) level(ctx context.Context, l link) error {
 		}
 		switch failure := cmp.Or(unreadable, readErr, s.resumeFrom(last)); {
 		case last.Refusal != "" && (last.Fresh || last.Challenge == ""):
-			return refusal("the collector refuses: " + last.Refusal)
+			return refusal(refusedByCollector + last.Refusal)
 		case last.Fresh && failure != nil:
 			return refusal("the log cannot be shipped: " + failure.Error())
 		case last.Fresh && s.progress.Verified >= goal:
@@ -232,11 +242,12 @@ func (s *Shipper) publish(ctx context.Context, l link) (ids []string, readErr, e
 		if err != nil {
 			return nil, nil, err
 		}
-		limited, cancel := context.WithTimeout(ctx, 6*brokerTimeout)
+		limited, cancel := context.WithTimeout(ctx, s.sending.next())
 		_, err = l.stream.Publish(limited, logPrefix+s.to.Name, sealed)
 		if cancel(); err != nil {
 			return nil, nil, fmt.Errorf("the broker took no message: %w", err)
 		}
+		s.sending.reset()
 		ids, s.sent = append(ids, id), end
 	}
 	return ids, readErr, nil

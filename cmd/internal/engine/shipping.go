@@ -44,7 +44,10 @@ func (e *Engine) addShipping(r *StatusReport, head chain.Head) {
 		return
 	}
 	notice := fmt.Sprintf("shipping to %s is %s behind", s.URL, ui.Count(s.Behind, "receipt"))
-	if s.Problem != "" {
+	if (fleet.Progress{Problem: s.Problem}).Refused() {
+		notice = fmt.Sprintf("nothing is shipped to %s until that is settled with sidecar fleet on the collector", s.URL)
+		notice = s.Problem + "; " + notice
+	} else if s.Problem != "" {
 		notice += ": " + s.Problem
 	}
 	r.Notices = append(r.Notices, event.Text(notice))

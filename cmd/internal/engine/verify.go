@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"sidecar/chain"
@@ -47,6 +49,11 @@ func (e *Engine) verify(_ context.Context, request VerifyRequest) (r VerifyRepor
 }
 
 func (e *Engine) verifyOnce(request VerifyRequest) (r VerifyReport, err error) {
+	if _, err := chain.VerifyHead(e.State); errors.Is(err, chain.ErrNoRecord) && bytes.Contains(request.Checkpoint, []byte("sidecar/")) {
+		r.Chain = ChainState{Verdict: chain.RolledBack, Detail: "there is a checkpoint, but no log in " + e.State}
+		r.State = stateNames[r.ExitCode()]
+		return r, nil
+	}
 	if r.Copy = e.Lock == nil && isCopy(e.State); r.Copy {
 		verdict, err := chain.VerifyAgainst(e.State, request.Checkpoint)
 		r.Chain = chainState(verdict)

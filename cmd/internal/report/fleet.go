@@ -186,5 +186,5 @@ func (s Style) Decision(d fleet.Decision) string {
 	if d.Earlier != "" {
 		text += "The old copy is in " + ui.Escape(d.Earlier) + ", and a new one starts at the host's next contact.\n"
 	}
-	return text
+	return text + "A host that still conflicts with its copy, or with the collector's allowlist, stays refused.\n"
 }

@@ -30,9 +30,10 @@ func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
 	}
 	p.headline(r.State, r.ExitCode(), summary)
 	switch {
-	case r.Copy && r.Chain.Detail != "": // only the log's own host can mend it
+	case (r.Copy || r.Chain.Verdict == chain.RolledBack && r.Chain.Receipts == 0) && r.Chain.Detail != "": // there is nothing here to recover
 		p.section(stateTones[r.ExitCode()], []row{{"record", ui.Escape(fmt.Sprintf("%s: %s", r.Chain.Verdict, r.Chain.Detail))}})
 	case r.Chain.Verdict == chain.RolledBack:
+		p.section(ui.Warning, []row{{"first", "make sure that the checkpoint is of this machine, and of this state"}})
 		p.chain(r.Chain, "--checkpoint", checkpoint)
 	default:
 		p.chain(r.Chain)
