@@ -108,11 +108,12 @@ func (d *daemon) deliver(ctx context.Context) {
 	limited, cancel := context.WithTimeout(ctx, d.Ship.Wait)
 	defer cancel()
 	err, p := d.shipment.shipper.Deliver(limited), &d.shipment.progress
-	if err == nil {
+	switch {
+	case err == nil:
 		d.printer.say(fmt.Sprintf("Shipped to %s as %s: the collector has verified %s.", ui.Escape(p.URL), p.Name, ui.Count(p.Verified, "receipt")))
-	} else if p.Refused() {
+	case p.Refused():
 		d.printer.say(ui.Escape(fmt.Sprintf("sidecar: %s; nothing is shipped until that is settled with sidecar fleet on the collector", p.Problem)))
-	} else {
+	default:
 		d.printer.say(ui.Escape(fmt.Sprintf("sidecar: shipping to %s is not complete, and the next run carries on: %s", p.URL, p.Problem)))
 	}
 }
