@@ -19,7 +19,7 @@ test:
 
 # BENCH passes flags, as in: make bench BENCH='-only hook -files 10000'
 bench: build
-	go run ./bench $(BENCH)
+	go run ./cmd/internal/bench $(BENCH)
 
 soak: faults fuzz
 

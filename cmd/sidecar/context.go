@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -72,10 +71,7 @@ is nothing to say. With --host it counts as handed over, and gets a receipt.`,
 
 func (a *app) block(ctx context.Context, request engine.ContextRequest) (block engine.Assembled, err error) {
 	if request.Project != "" {
-		if request.Project, err = config.Absolute(request.Project); err == nil {
-			request.Project, err = filepath.EvalSymlinks(request.Project)
-		}
-		if err != nil {
+		if request.Project, err = realDir(request.Project); err != nil {
 			return block, exit.Usagef("--project: %v", err)
 		}
 	}

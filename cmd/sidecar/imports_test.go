@@ -16,7 +16,6 @@ func TestImportsRunOneWay(t *testing.T) {
 		"watch":  {"watch", "chain", "memory"},
 		"chain":  {"chain"},
 		"memory": {"memory"},
-		"bench":  {}, // it knows only the binary
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "sidecar/...").Output()
 	require.NoError(t, err)
@@ -28,6 +27,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, imported := range packages[1:] {
 			if parts := strings.Split(imported, "/"); parts[0] == "sidecar" {
 				require.True(t, slices.Contains(mayImport[layer], parts[1]), "%s imports %s", packages[0], imported)
+				require.NotEqual(t, "sidecar/cmd/internal/bench", packages[0], "the benchmark knows only the binary")
 			}
 			require.False(t, layer != "fs" && strings.Contains(imported, "go-fuse"), "%s knows FUSE", packages[0])
 		}

@@ -94,9 +94,10 @@ func (e *Engine) protected(s *history.Snapshot, c Consultation, awaitsRecording 
 		}
 	}
 	slices.Sort(paths)
+	project := memory.Root{Dir: c.Project}
 	for _, path := range slices.Compact(paths) {
 		protection := policy.Protection(path)
-		if rel, inside := (memory.Root{Dir: c.Project}).Rel(path); awaitsRecording && inside && (memory.Root{Dir: c.Project}).Pins(rel) {
+		if rel, inside := project.Rel(path); awaitsRecording && inside && project.Pins(rel) {
 			protection = max(protection, watch.PinnedByDefault)
 		}
 		if protection != watch.Unprotected {

@@ -44,9 +44,8 @@ func (e *Engine) addShipping(r *StatusReport, head chain.Head) {
 		return
 	}
 	notice := fmt.Sprintf("shipping to %s is %s behind", s.URL, ui.Count(s.Behind, "receipt"))
-	if (fleet.Progress{Problem: s.Problem}).Refused() {
-		notice = fmt.Sprintf("nothing is shipped to %s until that is settled with sidecar fleet on the collector", s.URL)
-		notice = s.Problem + "; " + notice
+	if p.Refused() {
+		notice = fmt.Sprintf("%s; nothing is shipped to %s until that is settled with sidecar fleet on the collector", s.Problem, s.URL)
 	} else if s.Problem != "" {
 		notice += ": " + s.Problem
 	}

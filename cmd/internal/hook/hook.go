@@ -10,6 +10,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -154,12 +155,11 @@ func (t *turn) start(ctx context.Context) (hookwire.Reply, error) {
 	if block.Text != "" && block.Recorded {
 		t.notes = append(t.notes, block.Note(t.caller))
 	}
-	messages := []string{t.tellOwner(block.Alarms, "status")}
 	var problems []string
 	for _, problem := range t.books[0].Errors {
 		problems = append(problems, ui.Escape("The "+problem.Error()+". It is not enforced."))
 	}
-	return hookwire.Reply{Context: block.Text, Message: paragraphs(append(messages, t.tellOwner(problems, "rules"))...)}, nil
+	return hookwire.Reply{Context: block.Text, Message: paragraphs(t.tellOwner(block.Alarms, "status"), t.tellOwner(problems, "rules"))}, nil
 }
 
 // workplace returns where the agent works, unless that lies in a mount.
@@ -187,14 +187,7 @@ func firstFew(lines []string, most int) []string {
 }
 
 func paragraphs(texts ...string) string {
-	var joined string
-	for _, text := range texts {
-		if joined != "" && text != "" {
-			joined += "\n\n"
-		}
-		joined += text
-	}
-	return joined
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" }), "\n\n")
 }
 
 func (t *turn) beforeTool(ctx context.Context) (hookwire.Reply, error) {
