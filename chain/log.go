@@ -159,7 +159,10 @@ func (l *Log) Append(entries ...Entry) ([]Receipt, error) {
 			l.end, l.prev, l.prevID = rest[0].Line.End(), rest[0].leaf, rest[0].ID
 			rest = rest[1:]
 		}
-		l.failure = l.commit(batch, firstSeq)
+		var slot []byte
+		if slot, l.failure = l.keys.signSlot(Head{Host: l.host, Size: l.tree.size, Root: l.tree.root()}); l.failure == nil {
+			l.failure = l.commit(batch, firstSeq, slot)
+		}
 	}
 	if l.failure != nil {
 		return nil, l.failure
@@ -200,12 +203,12 @@ func (l *Log) format(entries []Entry) ([]Receipt, error) {
 	return receipts, nil
 }
 
-// commit makes one batch durable:
+// commit makes one batch durable, with the slot that signs it:
 //
 //  1. write the lines and sync: a crash leaves an uncommitted tail
 //  2. write slot A and sync: a crash may tear A, and B still signs the old lines
 //  3. write slot B and sync: a crash may tear B, and A signs the new lines
-func (l *Log) commit(batch []byte, firstSeq int64) error {
+func (l *Log) commit(lines []byte, firstSeq int64, slot []byte) error {
 	if err := l.checkUndisturbed(); err != nil {
 		return err
 	}
@@ -214,14 +217,10 @@ func (l *Log) commit(batch []byte, firstSeq int64) error {
 			return err
 		}
 	}
-	if err := durable.WriteAt(l.segment, batch, l.segmentSize); err != nil {
+	if err := durable.WriteAt(l.segment, lines, l.segmentSize); err != nil {
 		return err
 	}
-	l.segmentSize += int64(len(batch))
-	slot, err := l.keys.signSlot(Head{Host: l.host, Size: l.tree.size, Root: l.tree.root()})
-	if err != nil {
-		return err
-	}
+	l.segmentSize += int64(len(lines))
 	if err := durable.WriteAt(l.head, slot, 0); err != nil {
 		return err
 	}

@@ -162,30 +162,13 @@ func isReceipt(line Line, host string) bool {
 		utf8.Valid(line.Bytes) && !bytes.ContainsFunc(line.Bytes, unicode.IsControl)
 }
 
-// commit takes the steps of [Log.commit], with a slot that is signed already.
 func (m *Mirror) commit(lines, slot []byte) error {
-	l := &m.log
-	if l.segment == nil {
+	if m.log.segment == nil {
 		if err := m.openSegment(); err != nil {
 			return err
 		}
 	}
-	if err := l.checkUndisturbed(); err != nil {
-		return err
-	}
-	if l.segment == nil || l.segmentSize >= segmentSize {
-		if err := l.useSegment(Segment{Path: segmentPath(l.dir, l.end.Seq)}, os.O_EXCL); err != nil {
-			return err
-		}
-	}
-	if err := durable.WriteAt(l.segment, lines, l.segmentSize); err != nil {
-		return err
-	}
-	l.segmentSize += int64(len(lines))
-	if err := durable.WriteAt(l.head, slot, 0); err != nil {
-		return err
-	}
-	return durable.WriteAt(l.head, slot, slotSize)
+	return m.log.commit(lines, m.log.end.Seq, slot)
 }
 
 // create builds the folder beside its place and renames it, so that a crash leaves all of it or none.

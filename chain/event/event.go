@@ -26,6 +26,8 @@ const (
 	AutomationSuppressed Type = "automation.suppressed"
 	CapabilityActivated  Type = "capability.activated"
 	CapabilityRevoked    Type = "capability.revoked"
+	CapabilityResulted   Type = "capability.resulted"
+	ContextAssembled     Type = "context.assembled"
 )
 
 // Event is an envelope, with its payload still in JSON.

@@ -196,7 +196,7 @@ var payloads = map[Type]keys{
 	"assistant.prompted":  {"turnId": text, "ref": ref},
 	"assistant.message":   {"turnId": text, "ref": ref},
 	"assistant.reasoning": {"turnId": text, "ref": ref},
-	"context.assembled": {
+	ContextAssembled: {
 		"budget": number, "used": number, "reachableCount": number, "parts": container, "resident": listOf(ref),
 	},
 	"context.attached":   {"ref": ref},
@@ -210,7 +210,7 @@ var payloads = map[Type]keys{
 		"capability": text, "actor": actor, "scope": scope,
 		"effects": oneOf("pure", "idempotent", "replay-safe", "non-replayable"),
 	},
-	"capability.resulted": {
+	CapabilityResulted: {
 		"capability": text, "ok": boolean, "classUsed": class, "cost": object(keys{"ms": number}),
 	},
 	"privacy.redacted":   {"counts": holding(number)},

@@ -3,7 +3,6 @@ package history
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"iter"
 	"strings"
 	"time"
 
@@ -15,22 +14,6 @@ type Caller struct {
 	Host    string     `json:"agent"`
 	Session event.Text `json:"session,omitempty"`
 	Called  time.Time  `json:"called"` // with no daemon, the receipt comes later
-}
-
-// Context says that a block of text was handed to an agent. The text is stored like a version.
-type Context struct {
-	Caller
-	Budget    int            `json:"budget"` // in tokens, like Used and Parts
-	Used      int            `json:"used"`
-	Reachable int            `json:"reachableCount"` // files that had something to add
-	Parts     map[string]int `json:"parts"`
-	Ref       event.Ref      `json:"ref"`      // the block itself
-	Resident  []event.Ref    `json:"resident"` // the versions that it draws on
-}
-
-// contextRef returns the reference to a block.
-func contextRef(text []byte) event.Ref {
-	return event.Ref{Kind: "blob", ID: "context", Hash: event.Sum(text), Stored: true}
 }
 
 // Observation says that something which a rule requires was seen to succeed.
@@ -59,34 +42,8 @@ const (
 	Continued = "continued" // a turn was not let end
 )
 
-func (Context) kind() kind     { return kind{contextAssembled, "context"} }
-func (Observation) kind() kind { return kind{capabilityResulted, "proof"} }
+func (Observation) kind() kind { return kind{event.CapabilityResulted, "proof"} }
 func (Denial) kind() kind      { return kind{event.PolicyGuardDenied, "tool"} }
-
-// applyContext files a block under each name that it draws on, so that purging any of them takes it.
-func (f *fold) applyContext(c Context, r Receipt) {
-	names := []event.Text{OwnRoot}
-	for _, ref := range c.Resident {
-		names = append(names, ref.ID)
-	}
-	for _, name := range names {
-		must(f.bucket(blocksBucket).Put(versionKey(string(name), r.Seq), packFile(File{Ref: c.Ref, Seq: r.Seq, At: r.At})))
-	}
-	f.revive(c.Ref.Hash)
-}
-
-// AllStored yields what [Snapshot.AllVersions] does, and then each context block as a version of every name that it draws on.
-func (s *Snapshot) AllStored() iter.Seq[File] {
-	return func(yield func(File) bool) {
-		for _, bucket := range []string{versionsBucket, blocksBucket} {
-			for file := range s.everyVersion(bucket) {
-				if !yield(file) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Scope is where an observation counts: at a commit, in a session or, if neither is set, anywhere.
 type Scope struct{ Commit, Host, Session string }
@@ -124,8 +81,3 @@ func (s *Snapshot) Observed(scope Scope) (observations []Observation) {
 	}
 	return observations
 }
-
-const (
-	contextAssembled   event.Type = "context.assembled"
-	capabilityResulted event.Type = "capability.resulted"
-)

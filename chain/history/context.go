@@ -1,6 +1,28 @@
 package history
 
-import "sidecar/chain/event"
+import (
+	"iter"
+
+	"sidecar/chain/event"
+)
+
+// Context says that a block of text was handed to an agent. The text is stored like a version.
+type Context struct {
+	Caller
+	Budget    int            `json:"budget"` // in tokens, like Used and Parts
+	Used      int            `json:"used"`
+	Reachable int            `json:"reachableCount"` // files that had something to add
+	Parts     map[string]int `json:"parts"`
+	Ref       event.Ref      `json:"ref"`      // the block itself
+	Resident  []event.Ref    `json:"resident"` // the versions that it draws on
+}
+
+// contextRef returns the reference to a block.
+func contextRef(text []byte) event.Ref {
+	return event.Ref{Kind: "blob", ID: "context", Hash: event.Sum(text), Stored: true}
+}
+
+func (Context) kind() kind { return kind{event.ContextAssembled, "context"} }
 
 // MarshalJSON writes what is empty as [] and {}. The format refuses null there,
 // and an empty list arrives as nil once it has crossed the control socket.
@@ -13,4 +35,29 @@ func (c Context) MarshalJSON() ([]byte, error) {
 		c.Parts = map[string]int{}
 	}
 	return event.Marshal(fields(c))
+}
+
+// applyContext files a block under each name that it draws on, so that purging any of them takes it.
+func (f *fold) applyContext(c Context, r Receipt) {
+	names := []event.Text{OwnRoot}
+	for _, ref := range c.Resident {
+		names = append(names, ref.ID)
+	}
+	for _, name := range names {
+		must(f.bucket(blocksBucket).Put(versionKey(string(name), r.Seq), packFile(File{Ref: c.Ref, Seq: r.Seq, At: r.At})))
+	}
+	f.revive(c.Ref.Hash)
+}
+
+// AllStored yields what [Snapshot.AllVersions] does, and then each context block as a version of every name that it draws on.
+func (s *Snapshot) AllStored() iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for _, bucket := range []string{versionsBucket, blocksBucket} {
+			for file := range s.everyVersion(bucket) {
+				if !yield(file) {
+					return
+				}
+			}
+		}
+	}
 }

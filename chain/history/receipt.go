@@ -59,7 +59,7 @@ func encode(record Record) (chain.Entry, error) {
 		entry.Causes = []string{stop.Run}
 	}
 	entry.Payload = fmt.Appendf(nil, `{%q:%q,`, tagKey(k.typ), k.tag)
-	if k.typ == event.AutomationFired || k.typ == event.CapabilityActivated || k.typ == capabilityResulted {
+	if k.typ == event.AutomationFired || k.typ == event.CapabilityActivated || k.typ == event.CapabilityResulted {
 		entry.Payload = append(entry.Payload, `"classUsed":"R",`...) // decided by a rule, not a model
 	}
 	entry.Payload = append(entry.Payload, fields[1:]...)

@@ -34,7 +34,7 @@ func (r *Report) Blocks(seq int64) iter.Seq2[Block, error] {
 			r.gather()
 		}
 		for _, n := range r.order {
-			if r.log.typeOf(n) != contextAssembled || seq != AnySeq && r.log.nodes[n].seq != float64(seq) {
+			if r.log.typeOf(n) != event.ContextAssembled || seq != AnySeq && r.log.nodes[n].seq != float64(seq) {
 				continue
 			}
 			refs := r.log.refsOf(n)
@@ -62,7 +62,7 @@ func (l *Log) emptyBlock(n int) Block {
 
 // wholeBlock returns the ref that sidecar adds to a context.assembled. To another writer the key may mean anything.
 func (l *Log) wholeBlock(n int) (raw string, ok bool) {
-	if l.typeOf(n) != contextAssembled {
+	if l.typeOf(n) != event.ContextAssembled {
 		return "", false
 	}
 	whole := event.Member(gjson.Parse(l.nodes[n].facts.payload), "ref")

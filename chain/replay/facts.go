@@ -15,7 +15,6 @@ import (
 
 const (
 	turnEnded         event.Type = "turn.ended"
-	contextAssembled  event.Type = "context.assembled"
 	capabilityInvoked event.Type = "capability.invoked"
 	privacyEgress     event.Type = "privacy.egress"
 
@@ -67,7 +66,7 @@ func factsOf(e event.Stored) *facts {
 		f.ref, f.content = strings.Clone(ref.Raw), contentKeys(e.Payload)
 	case isData(e.Type):
 		f.ref, f.shredded = strings.Clone(ref.Raw), e.Type == event.DataDeleted && shredded.Bool()
-	case e.Type == contextAssembled:
+	case e.Type == event.ContextAssembled:
 		f.payload, f.turn = strings.Clone(e.Payload.Raw), strings.Clone(turn.Str)
 	case e.Type == turnEnded && stepped.Type != gjson.False:
 		f.turn = strings.Clone(turn.Str)

@@ -23,7 +23,7 @@ func (l *Log) violations(order []int, ephemeralBudget int) []Violation {
 	assembled, recorded := map[string]bool{}, map[int]bool{}
 	for n := range l.nodes {
 		switch l.typeOf(n) {
-		case contextAssembled:
+		case event.ContextAssembled:
 			assembled[l.nodes[n].facts.turn] = true
 		case privacyEgress:
 			for cause := range l.causesOf(n) {

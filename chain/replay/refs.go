@@ -185,7 +185,7 @@ func (r *Report) resolve() error {
 		for ; len(refs) > 0 && refs[0].node == n; refs = refs[1:] {
 			reconstructable = r.count(refs[0]) != Drifted && reconstructable
 		}
-		if l.typeOf(n) == contextAssembled {
+		if l.typeOf(n) == event.ContextAssembled {
 			payload := gjson.Parse(l.nodes[n].facts.payload)
 			raw := func(key string) json.RawMessage { return json.RawMessage(event.Member(payload, key).Raw) }
 			r.Turns = append(r.Turns, Turn{raw("turnId"), raw("budget"), raw("used"), raw("parts"), reconstructable})
