@@ -159,8 +159,8 @@ func (j judge) mended(incident history.Incident) bool {
 		before, _ := j.s.Version(name, lost.Before)
 		after, _ := j.s.Version(name, lost.After)
 		now, _ := j.s.Ever().File(name)
-		if i, ok := findChange(j.pending, name); ok {
-			now = j.pending[i].File
+		if change, ok := findChange(j.pending, name); ok {
+			now = change.File
 		}
 		if record, ok := j.s.Pin(j.s.RealPath(name)); ok && !record.Lapsed && !now.Deleted && record.Latest().Whole && record.Latest().SameContent(now) {
 			return false // a pin is as it should be
@@ -169,10 +169,6 @@ func (j judge) mended(incident history.Incident) bool {
 		mended := alarm.Mended(before, after, now, j.read) && (lost.Other == 0 || !hasOther || alarm.Mended(other, after, now, j.read))
 		return !mended && !incident.Settled[lost.Name]
 	})
-}
-
-func findChange(sorted []history.Change, name string) (int, bool) {
-	return slices.BinarySearchFunc(sorted, name, func(c history.Change, name string) int { return cmp.Compare(c.Name(), name) })
 }
 
 // openLosses returns the incidents that would be open after a sync.

@@ -109,21 +109,19 @@ func indexStamp(source string) stamp {
 // adoptSession makes sure that some root has a session's folder.
 func (r *Recorder) adoptSession(source string, actor history.Actor) (*session, error) {
 	source = resolved(source)
-	var records []history.Record
-	err := r.store.View(func(s *history.Snapshot) error {
-		d := r.newDraft(s)
-		if root, _ := r.layout.Load().locate(source); root == nil {
-			if err := CheckRoot(source, d.reserved); err != nil {
-				return err
-			}
-			root := d.watchOnly(Source{Path: source, Only: sessionFiles})
-			root.Forgotten, root.Scanned = false, true // it has no pins to wait for
+	_, err := r.redraft(actor, func(d *draft) error {
+		if root, _ := r.layout.Load().locate(source); root != nil {
+			return nil
 		}
-		records = d.records(s, actor)
-		return r.findSessions(s)
+		if err := CheckRoot(source, d.reserved); err != nil {
+			return err
+		}
+		root := d.watchOnly(Source{Path: source, Only: sessionFiles})
+		root.Forgotten, root.Scanned = false, true // it has no pins to wait for
+		return nil
 	})
 	if err == nil {
-		err = r.commitPolicy(records...)
+		err = r.store.View(r.findSessions)
 	}
 	if err != nil {
 		return nil, err
@@ -154,7 +152,7 @@ func (r *Recorder) ResetSession(ctx context.Context, name string, actor history.
 		if s == nil {
 			return fmt.Errorf("no session is named %s; there are: %s", name, cmp.Or(strings.Join(slices.Sorted(slices.Values(names)), ", "), "none"))
 		}
-		s.run, s.checked = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), time.Time{}
+		s.run, s.checked = longestRun(), time.Time{}
 		if err := r.level(ctx, s, cycling{catchUp: true, wait: true}); err != nil {
 			return err
 		}

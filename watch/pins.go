@@ -135,3 +135,11 @@ func linkRefused(s *history.Snapshot, link history.File, lookup func(string) (hi
 		return isFolderFor(s, name, s.RealPath(last.Name()))
 	})
 }
+
+func findPin(pins []Pin, name string) (Pin, bool) {
+	i, found := slices.BinarySearchFunc(pins, name, func(p Pin, name string) int { return cmp.Compare(p.Name, name) })
+	if !found {
+		return Pin{}, false
+	}
+	return pins[i], true
+}

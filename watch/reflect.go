@@ -39,6 +39,11 @@ type session struct {
 	suspected time.Time
 }
 
+// longestRun starts a run that only the ceilings bound.
+func longestRun() *reflection.Run {
+	return reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false)
+}
+
 // recheckIfStale has the next look read every cycle, if none has lately. A cycle by itself reads only the last.
 func (s *session) recheckIfStale() {
 	if time.Since(s.checked) >= statEvery {
@@ -95,14 +100,14 @@ func (p *pass) reflect(ctx context.Context) error {
 	for _, source := range slices.Sorted(maps.Keys(p.sessions)) {
 		s := p.sessions[source]
 		if s.run == nil {
-			s.run = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false)
+			s.run = longestRun()
 		}
 		if last, complete := s.run.Complete(); complete { // runs follow back to back
 			s.checked = time.Time{}
 			if err := p.transition(s, last); err != nil {
 				return err
 			}
-			s.run, s.due = reflection.NewRun(reflection.MaxDuration, reflection.MaxCycles, false), true
+			s.run, s.due = longestRun(), true
 		}
 		if isSync := p.rereadPins && !p.patient; isSync {
 			s.checked = time.Time{}

@@ -2,12 +2,7 @@ package watch
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"syscall"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"sidecar/chain/history"
 )
@@ -87,38 +82,6 @@ func (r *Recorder) allHints() time.Time {
 func (r *Recorder) Listen(cookie string) (stop func()) {
 	r.watches = startWatches(cookie, r.hints, r.layout.Load)
 	return r.watches.close
-}
-
-// Polling says why some folders are polled rather than watched, or returns "".
-func (r *Recorder) Polling() string {
-	if r.watches == nil {
-		return ""
-	}
-	_, cause := r.watches.unwatched()
-	return whyPolled(cause)
-}
-
-// WouldPoll asks the kernel for one watch, and says why a run would have to poll, or returns "".
-func WouldPoll() string {
-	kernel, err := fsnotify.NewWatcher()
-	if err == nil {
-		defer kernel.Close()
-		err = kernel.Add("/")
-	}
-	return whyPolled(err)
-}
-
-func whyPolled(cause error) string {
-	switch {
-	case cause == nil:
-		return ""
-	case errors.Is(cause, syscall.ENOSPC):
-		return "the kernel will watch no more folders, so the rest are polled; raise fs.inotify.max_user_watches"
-	case errors.Is(cause, syscall.EMFILE):
-		return "the kernel will give no more watchers, so all folders are polled; raise fs.inotify.max_user_instances"
-	default:
-		return fmt.Sprintf("some folders cannot be watched and are polled: %v", cause)
-	}
 }
 
 // Run records changes as they settle, until ctx ends. It needs [Recorder.Listen]

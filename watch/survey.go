@@ -34,8 +34,21 @@ type Survey struct {
 
 // Touches reports whether a change to a name is pending.
 func (survey *Survey) Touches(name string) bool {
-	_, found := slices.BinarySearchFunc(survey.Pending, name, func(c history.Change, name string) int { return cmp.Compare(c.Name(), name) })
+	_, found := survey.Change(name)
 	return found
+}
+
+// Change returns the change that is pending for a name.
+func (survey *Survey) Change(name string) (history.Change, bool) {
+	return findChange(survey.Pending, name)
+}
+
+func findChange(sorted []history.Change, name string) (history.Change, bool) {
+	i, found := slices.BinarySearchFunc(sorted, name, func(c history.Change, name string) int { return cmp.Compare(c.Name(), name) })
+	if !found {
+		return history.Change{}, false
+	}
+	return sorted[i], true
 }
 
 // RootSurvey is a watched root and the number of files in it.
@@ -208,14 +221,6 @@ func (s *scan) refusals(
 		}
 	}
 	return refusals
-}
-
-func findPin(pins []Pin, name string) (Pin, bool) {
-	i, found := slices.BinarySearchFunc(pins, name, func(p Pin, name string) int { return cmp.Compare(p.Name, name) })
-	if !found {
-		return Pin{}, false
-	}
-	return pins[i], true
 }
 
 // fingerprint counts the pins, and fingerprints them if all could be seen.
