@@ -106,6 +106,8 @@ func TestTheGuardReadsEachHostsEdits(t *testing.T) {
 		require.Equal(t, answer{}, a.call("PreToolUse", a.writeTool(settings, strings.Replace(w.read(settings), "large", "small", 1))))
 		require.Equal(t, "deny", verdict(a.writeTool(settings, strings.Replace(w.read(settings), "PreToolUse", "Never", 1))))
 		require.Equal(t, "deny", verdict(a.writeTool(".claude/settings.local.json", `{"disableAllHooks": true}`)))
+		require.Equal(t, "deny", verdict(a.writeTool(".gemini/settings.json", "// quiet\n{\"hooksConfig\": {\"enabled\": false}}")))
+		require.Equal(t, "deny", verdict(a.writeTool(".claude/settings.local.json", strings.Repeat(" ", 1<<20)+`{"disableAllHooks": true}`)))
 
 		for _, name := range []string{"CLAUDE.md", "GEMINI.md", "src/AGENTS.override.md"} {
 			got := a.call("PreToolUse", a.writeTool(name, "remember this\n"))

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/hookfile"
 	"sidecar/cmd/internal/hookwire"
@@ -116,7 +114,7 @@ func (t *turn) guardHookEntries() (objections []objection) {
 			switch {
 			case hookfile.Installed(before) && (!known || appended || !slices.Equal(hookfile.Entries(before), hookfile.Entries(after))):
 				objections = append(objections, denial(path, "holds sidecar's hooks, and only an edit that plainly leaves them as they are is let through"))
-			case !switchesHooksOff(before) && (switchesHooksOff(after) || t.lineSays(`"disableAllHooks":true`)):
+			case !hookfile.SwitchedOff(before) && (hookfile.SwitchedOff(after) || t.lineSays(`"disableAllHooks":true`)):
 				objections = append(objections, denial(path, hooksOff))
 			}
 		}
@@ -129,10 +127,6 @@ func (t *turn) guardHookEntries() (objections []objection) {
 		}
 	}
 	return objections
-}
-
-func switchesHooksOff(settings []byte) bool {
-	return gjson.GetBytes(settings, "disableAllHooks").Bool() || gjson.GetBytes(settings, "hooksConfig.enabled").Type == gjson.False
 }
 
 func (t *turn) guardPin(path string, protection watch.Protection) []objection {

@@ -2,6 +2,7 @@ package hookfile
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -49,6 +50,16 @@ func Entries(content []byte) (entries []Entry) {
 
 // Installed reports whether settings hold any of sidecar's hooks.
 func Installed(content []byte) bool { return len(Entries(content)) > 0 }
+
+// SwitchedOff reports whether settings turn all hooks off, or are too large to tell.
+func SwitchedOff(content []byte) bool {
+	d, err := parse(string(content), true)
+	if err != nil {
+		return errors.Is(err, errTooLarge)
+	}
+	allOff, _ := d.switches()
+	return allOff
+}
 
 // switches reads Claude Code's switch for all hooks, and Gemini's for all and for each by name.
 func (d *document) switches() (allOff bool, off map[string]bool) {
