@@ -15,7 +15,7 @@ func (a *app) ackCommand() *cobra.Command {
 		Short:   "Close an incident as intended",
 		Long:    "Close an incident as intended. What it lost stays in the history, and can still be restored.",
 		Example: "  sidecar ack 3",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, args []string) error {
 			var id int
 			if err := (idFlag[int]{&id}).Set(args[0]); err != nil {

@@ -5,16 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"sidecar/chain/history"
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/hook"
 	"sidecar/cmd/internal/notify"
 	"sidecar/cmd/internal/report"
@@ -128,61 +123,4 @@ func printResult[T any](a *app, result T, words func() string) error {
 		_, err = os.Stdout.Write(text)
 	}
 	return err
-}
-
-// needTerminal refuses to ask a question that nobody can answer.
-func needTerminal(yes bool, command string) error {
-	if !yes && !ui.IsTerminal(os.Stdin) {
-		return exit.Usagef("%s asks before it acts, and there is no terminal to ask on; add --yes", command)
-	}
-	return nil
-}
-
-// ask lets go of the state, so that nobody waits for the lock while the owner thinks, and asks.
-func (a *app) ask(question string) bool {
-	if err := a.session.Close(); err != nil {
-		ui.Say("sidecar: %s", ui.Escape(err.Error()))
-	}
-	return ui.Confirm(question)
-}
-
-// preview returns where to show what a question is about, which is where the question goes.
-func (a *app) preview(asking bool) (*os.File, report.Style) {
-	style := a.style()
-	if a.json || asking && !ui.IsTerminal(os.Stdout) {
-		style.Palette = ui.PaletteFor(os.Stderr)
-		return os.Stderr, style
-	}
-	return os.Stdout, style
-}
-
-var errDeclined = &exit.Error{Code: exit.Attention, Message: "nothing was changed"}
-
-// pointFlag is a flag that takes a point.
-type pointFlag struct{ *engine.When }
-
-func (pointFlag) String() string { return "" }
-func (pointFlag) Type() string   { return "POINT" }
-
-func (f pointFlag) Set(text string) (err error) {
-	f.Point, err = history.ParsePoint(text, time.Now())
-	f.Given = true
-	return err
-}
-
-const pointHelp = `A POINT is a receipt's number, a time (2026-01-31T09:00:00Z), a date, or an
-age such as 2h or 3d.`
-
-// idFlag is a flag that takes the number of an incident or a restore.
-type idFlag[N int | int64] struct{ id *N }
-
-func (idFlag[N]) String() string { return "" }
-func (idFlag[N]) Type() string   { return "ID" }
-
-func (f idFlag[N]) Set(text string) error {
-	id, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 53)
-	if *f.id = N(id); err != nil || id < 1 {
-		return exit.Usagef("%q is not an id, which is a number from 1 up", text)
-	}
-	return nil
 }

@@ -43,8 +43,8 @@ bytes that were shown. With no NAME, go through everything that is waiting.`,
 	flags.BoolVar(&request.Also, "also", false, "keep the earlier version approved too, as for two branches")
 	flags.Var(pointFlag{&request.At}, "at", "approve the version recorded at this point")
 	flags.BoolVar(&request.Links, "link", false, "accept a link, and watch what it leads to")
-	command.MarkFlagsMutuallyExclusive("link", "at")
-	command.MarkFlagsMutuallyExclusive("link", "also")
+	atMostOneOf(command, "link", "at")
+	atMostOneOf(command, "link", "also")
 	return command
 }
 

@@ -16,7 +16,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 agent cannot reach, it proves later that nothing up to it was rewritten or rolled back.`,
 		Example: `  sidecar checkpoint > /media/stick/checkpoint
   sidecar verify --checkpoint /media/stick/checkpoint`,
-		Args: cobra.NoArgs,
+		Args: asInUse,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			head, err := engine.Checkpoint.In(ctx, &a.session, true)
 			if err != nil {

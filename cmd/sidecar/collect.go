@@ -19,7 +19,7 @@ import (
 func (a *app) collectCommand() *cobra.Command {
 	var (
 		access    config.Access
-		allowlist textFlag
+		allowlist string
 	)
 	command := &cobra.Command{
 		Use:   "collect [URL]",
@@ -32,7 +32,7 @@ verify, log and replay work. A host's first key is trusted, unless there is an
 allowlist. A rollback, a fork, a new key or an unexplained new chain is an alarm.`,
 		Example: `  sidecar collect nats://nats.example.com:4222 --creds collector.creds
   sidecar collect tls://nats.example.com --tlsca ca.pem --allowlist hosts.txt`,
-		Args: cobra.MaximumNArgs(1),
+		Args: asInUse,
 		RunE: a.action(func(ctx context.Context, args []string) (err error) {
 			url := cmp.Or(append(args, os.Getenv("NATS_URL"))...)
 			if url == "" {
@@ -42,7 +42,7 @@ allowlist. A rollback, a fork, a new key or an unexplained new chain is an alarm
 			if collector.Broker, err = access.Broker(url); err != nil {
 				return err
 			}
-			if collector.Allowed, err = config.ReadAllowlist(string(allowlist)); err != nil {
+			if collector.Allowed, err = config.ReadAllowlist(allowlist); err != nil {
 				return err
 			}
 			signal.Ignore(syscall.SIGPIPE)
@@ -52,7 +52,7 @@ allowlist. A rollback, a fork, a new key or an unexplained new chain is an alarm
 		}),
 	}
 	flags := command.Flags()
-	flags.Var(&allowlist, "allowlist", "collect only the hosts in `FILE`, which has a name and a public key on each line")
+	flags.Var(nameFlag{&allowlist}, "allowlist", "collect only the hosts in `FILE`, which has a name and a public key on each line")
 	flags.StringVar(&access.Credentials, "creds", "", "log in with `FILE`: a creds file, an nkey seed, user:password or a token")
 	flags.StringVar(&access.CA, "tlsca", "", "trust the CA certificates in `FILE`")
 	flags.StringVar(&access.Cert, "tlscert", "", "present the client certificate in `FILE`")

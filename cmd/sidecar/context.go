@@ -30,7 +30,7 @@ func (a *app) contextCommand() *cobra.Command {
 host cuts from its files, then room memory, weakest first. It is empty when there
 is nothing to say. With --host it counts as handed over, and gets a receipt.`,
 		Example: "  sidecar context\n  sidecar context --host claude --project .\n  sidecar context --room ~/rooms/venture --budget 1500",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 	}
 	flags := command.Flags()
 	command.RunE = a.action(func(ctx context.Context, _ []string) (err error) {
@@ -65,7 +65,7 @@ is nothing to say. With --host it counts as handed over, and gets a receipt.`,
 	flags.StringVar(&request.Project, "project", "", "leave out what belongs to other projects than `DIR`")
 	flags.StringVar(&roomDir, "room", "", "print only the room in `DIR`, which needs no record")
 	flags.IntVar(&request.Budget, "budget", 0, "take at most `N` tokens (default $SESSION_START_BUDGET_TOKENS, or 5000)")
-	command.MarkFlagsMutuallyExclusive("room", "project")
+	atMostOneOf(command, "room", "project")
 	return command
 }
 

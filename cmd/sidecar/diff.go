@@ -22,7 +22,7 @@ one. With no NAME and no point, show every pin that differs.
 		Example: `  sidecar diff
   sidecar diff shop/memory/deploys.md
   sidecar diff shop --from 2d`,
-		Args: cobra.MaximumNArgs(1),
+		Args: asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			request.Names = engine.NewArgs(names)
 			r, err := engine.Diff.In(ctx, &a.session, request)
@@ -45,7 +45,7 @@ one. With no NAME and no point, show every pin that differs.
 	command.Flags().Var(pointFlag{&request.From}, "from", "compare with the files at this point")
 	command.Flags().Var(pointFlag{&request.To}, "to", "compare the files at this point, not as they are now")
 	command.Flags().Var(idFlag[int]{&request.Incident}, "incident", "show what this incident took")
-	command.MarkFlagsMutuallyExclusive("incident", "from")
-	command.MarkFlagsMutuallyExclusive("incident", "to")
+	atMostOneOf(command, "incident", "from")
+	atMostOneOf(command, "incident", "to")
 	return command
 }

@@ -20,7 +20,7 @@ and limits, and each agent's settings and hooks. It changes nothing.
 Exits 1 on a fault: recording, or something that you have set up, does not work.
 A warning is something that sidecar does without, and exits 0.`,
 		Example: "  sidecar doctor\n  sidecar doctor --json",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			status, err := engine.Status.In(ctx, &a.session, engine.StatusRequest{Quick: true})
 			if err != nil {

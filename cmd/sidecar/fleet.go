@@ -23,7 +23,7 @@ first. It writes nothing, and works whether or not collect is running.
 Exits 0 if all is well, 1 if a host needs attention or its pins differ from the
 rest, 3 if a host is silent, and 4 for a rollback, a fork or a damaged record.`,
 		Example: "  sidecar fleet\n  sidecar fleet --json --silent 1h",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(context.Context, []string) error {
 			options.Pins = strings.ToLower(strings.TrimSpace(options.Pins))
 			if options.Pins != fleet.AnyPins && (len(options.Pins) > 64 || strings.Trim(options.Pins, "0123456789abcdef") != "") {
@@ -61,7 +61,7 @@ func (a *app) decisionCommand(use, short string, decide func(s fleet.Store, host
 		Use:     use,
 		Short:   short,
 		Example: "  sidecar fleet " + words[0] + " web-1",
-		Args:    cobra.RangeArgs(1, len(words)-1),
+		Args:    asInUse,
 		RunE: a.action(func(_ context.Context, args []string) error {
 			if err := fleet.CheckName(args[0]); err != nil {
 				return exit.Usagef("%v", err)

@@ -15,7 +15,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		Short:   "Stop watching a root; its history stays",
 		Long:    "Stop watching a root. Its history stays, and so do its approvals: if it is watched\nagain, a pin that has changed meanwhile is an alarm.",
 		Example: "  sidecar forget shop",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			result, err := engine.Forget.In(ctx, &a.session, engine.NewArg(names[0]))
 			if err != nil {

@@ -17,7 +17,7 @@ func (a *app) gateCommand() *cobra.Command {
 		Long: `Run the command that the configuration's [gates] table gives a name, at the top of
 this project. If it passes, rules that require gate(NAME) have their proof.`,
 		Example: "  sidecar gate test",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			if a.configErr != nil {
 				return a.configErr

@@ -33,7 +33,7 @@ func (a *app) hookCommand() *cobra.Command {
 HOST is claude, codex or gemini; Cursor calls Claude Code's hook. It always exits 0.
 If anything goes wrong it abstains, and says why on stderr.`,
 		Example:   `  echo '{"hook_event_name":"SessionStart","session_id":"a1"}' | sidecar hook claude`,
-		Args:      cobra.ExactArgs(1),
+		Args:      asInUse,
 		ValidArgs: []string{hookwire.Claude, hookwire.Codex, hookwire.Gemini},
 	}
 	command.RunE = a.action(func(ctx context.Context, args []string) error {

@@ -130,7 +130,7 @@ func TestAHookAbstainsWhateverHappens(t *testing.T) {
 		why   string
 	}{
 		"a bad flag":      {func(a *agent, _ *string) { a.flags = []string{"--bogus"} }, "unknown flag"},
-		"a second host":   {func(a *agent, _ *string) { a.flags = []string{"codex"} }, "accepts 1 arg"},
+		"a second host":   {func(a *agent, _ *string) { a.flags = []string{"codex"} }, "\"codex\" is one too many"},
 		"an unknown host": {func(a *agent, _ *string) { a.host = "clod" }, "unknown host"},
 		"empty input":     {func(_ *agent, input *string) { *input = "" }, "is empty"},
 		"torn input":      {func(_ *agent, input *string) { *input = (*input)[:40] }, "not a JSON object"},

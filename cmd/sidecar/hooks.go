@@ -28,7 +28,7 @@ func (a *app) hooksCommand() *cobra.Command {
 		Example: `  sidecar hooks install --dry-run
   sidecar hooks install
   sidecar hooks uninstall codex`,
-		Args: cobra.NoArgs,
+		Args: asInUse,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(a.hooksInstallCommand(), a.hooksUninstallCommand())

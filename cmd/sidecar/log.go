@@ -25,7 +25,7 @@ func (a *app) logCommand() *cobra.Command {
 		Long:  "Say what happened, oldest first. With --json, print the receipts' exact lines.\n\n" + pointHelp,
 		Example: `  sidecar log --since 2h
   sidecar log shop/CLAUDE.md --patch`,
-		Args: cobra.MaximumNArgs(1),
+		Args: asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			request.Names, request.Unrecorded = engine.NewArgs(names), follow
 			request.Patch = request.Patch && !a.json

@@ -37,6 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetHelpFunc(printHelp)
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.stateFlag, "state", "", "keep the record in `DIR` (default $XDG_STATE_HOME/sidecar)")
 	flags.StringVar(&a.configFlag, "config", "", "read the configuration from `FILE` (default $XDG_CONFIG_HOME/sidecar/sidecar.toml)")

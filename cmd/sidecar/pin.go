@@ -15,7 +15,7 @@ func (a *app) pinCommand() *cobra.Command {
 		Short:   "Make one file a pin, whatever the patterns say",
 		Long:    "Make one file a pin, whatever the patterns say. It is approved as it is now;\nany later change needs your approval.",
 		Example: "  sidecar pin shop/memory/deploys.md",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE:    a.setPinned(true, "a pin"),
 	}
 }
@@ -26,7 +26,7 @@ func (a *app) unpinCommand() *cobra.Command {
 		Short:   "Make one file an ordinary file, whatever the patterns say",
 		Long:    "Make one file an ordinary file, whatever the patterns and its own pinned blocks\nsay. Its versions are still recorded.",
 		Example: "  sidecar unpin shop/GEMINI.md",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE:    a.setPinned(false, "an ordinary file"),
 	}
 }

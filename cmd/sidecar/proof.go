@@ -23,7 +23,7 @@ signed head and the hashes between them, and anyone with the public key can chec
 		Example: `  sidecar proof 24 > 24.tlog-proof
   sidecar proof key > sidecar.pub
   sidecar proof check 24.tlog-proof --key sidecar.pub`,
-		Args: cobra.ExactArgs(1),
+		Args: asInUse,
 		RunE: a.tolerant(func(ctx context.Context, args []string) error {
 			seq, err := strconv.ParseUint(strings.TrimSpace(args[0]), 10, 63)
 			if err != nil {
@@ -45,7 +45,7 @@ func (a *app) proofKeyCommand() *cobra.Command {
 		Use:     "key",
 		Short:   "Print the public key that checks proofs and checkpoints",
 		Example: `  sidecar proof key > sidecar.pub`,
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			key, err := engine.PublicKey.In(ctx, &a.session, true)
 			if err != nil {
@@ -65,7 +65,7 @@ func (a *app) proofCheckCommand() *cobra.Command {
 no state; without, it uses the key of this one. Exits 1 if the proof does not hold.`,
 		Example: `  sidecar proof check 24.tlog-proof --key sidecar.pub
   sidecar proof 24 | sidecar proof check -`,
-		Args: cobra.ExactArgs(1),
+		Args: asInUse,
 	}
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if command.Flags().Changed("key") {

@@ -23,7 +23,7 @@ receipts stay, and still verify.
 Content that is on disk now or approved is spared, so take the secret out of the
 file first. Another file that has had the same content loses that version too.`,
 		Example: "  sidecar purge shop/memory/deploys.md",
-		Args:    cobra.ExactArgs(1),
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			if err := needTerminal(yes, "purge"); err != nil {
 				return err

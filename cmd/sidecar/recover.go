@@ -32,7 +32,7 @@ With --session, do so for one session's reflection alone. sidecar may be running
 			if len(args) > 0 {
 				return fmt.Errorf("recover takes no argument; for one session, use --session %s", ui.Quote(args[0]))
 			}
-			return atMostOneOf(command, "session", "checkpoint")
+			return nil
 		},
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			checkpoint, err := readCheckpoint(checkpointFile)
@@ -51,6 +51,7 @@ With --session, do so for one session's reflection alone. sidecar may be running
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	command.Flags().Var(nameFlag{&checkpointFile}, "checkpoint", "count it as damage if the checkpoint saved in `FILE` is not a prefix")
 	command.Flags().Var(nameFlag{&session}, "session", "set aside only the reflection of the held session `NAME`")
+	atMostOneOf(command, "session", "checkpoint")
 	return command
 }
 

@@ -35,7 +35,7 @@ func (a *app) reflectCommand() *cobra.Command {
 		Short:   "Reflect on a response-rime session, or add a level to one",
 		Long:    "sidecar run reflects on every response-rime session by itself. These commands are\nfor one bounded run, for checking its result, and for writing a session.",
 		Example: "  sidecar reflect start --duration-seconds 3600\n  sidecar reflect status",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(a.reflectStartCommand(), a.reflectStatusCommand(), a.reflectAppendCommand())

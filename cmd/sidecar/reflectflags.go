@@ -2,13 +2,10 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,53 +17,10 @@ import (
 	"sidecar/memory/rime"
 )
 
-// nameFlag is a flag that refuses to be empty, as a script's unset variable
-// leaves it. Taken as absent, it would have the command act on something else.
-type nameFlag struct{ name *string }
-
-func (nameFlag) String() string { return "" }
-func (nameFlag) Type() string   { return "NAME" }
-
-func (f nameFlag) Set(text string) error {
-	if *f.name = text; text == "" {
-		return errors.New("it is empty")
-	}
-	return nil
-}
-
-// amountFlag is a flag that takes a number above 0.
-type amountFlag struct {
-	value, most float64
-	unit        string
-	fractions   bool
-}
-
-func (f *amountFlag) String() string { return fmt.Sprint(f.value) }
-func (*amountFlag) Type() string     { return "N" }
-
-func (f *amountFlag) Set(text string) (err error) {
-	f.value, err = strconv.ParseFloat(strings.TrimSpace(text), 64)
-	switch inRange := err == nil && f.value > 0 && f.value <= f.most; {
-	case inRange && (f.fractions || f.value == math.Trunc(f.value)):
-		return nil
-	case f.fractions:
-		return fmt.Errorf("it must be a number of %s above 0 and at most %g, with no unit", f.unit, f.most)
-	}
-	return fmt.Errorf("it must be a whole number of %s from 1 to %g, with no unit", f.unit, f.most)
-}
-
-func atMostOneOf(command *cobra.Command, flags ...string) error {
-	given := slices.DeleteFunc(flags, func(flag string) bool { return !command.Flags().Changed(flag) })
-	if len(given) > 1 {
-		return fmt.Errorf("give --%s or --%s, not both", given[0], given[1])
-	}
-	return nil
-}
-
 // oneSelector checks the command line of a command whose session is named by a flag.
 func oneSelector(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return atMostOneOf(command, "session-id", "source-dir", "monitor-dir")
+		return checkAtMostOne(command, "session-id", "source-dir", "monitor-dir")
 	}
 	flag := "session-id"
 	if command.Flags().Lookup(flag) == nil || strings.Contains(args[0], "/") || !strings.HasPrefix(args[0], rime.SessionPrefix) {

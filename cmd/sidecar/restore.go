@@ -47,7 +47,7 @@ What a restore replaces is recorded, so it can be undone. It deletes nothing.
 	flags.Var(idFlag[int64]{&request.Undo}, "undo", "take back the restore that has this number")
 	flags.BoolVarP(&dryRun, "dry-run", "n", false, "only say what would be done")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
-	command.MarkFlagsMutuallyExclusive("at", "incident", "undo")
+	atMostOneOf(command, "at", "incident", "undo")
 	return command
 }
 

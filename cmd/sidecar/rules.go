@@ -16,7 +16,7 @@ func (a *app) rulesCommand() *cobra.Command {
 		Long: `List the operator rules that are in force in this project, with those that await
 approval, those that do not parse, and the kinds of proof that have never been observed.`,
 		Example: "  sidecar rules\n  sidecar rules --project ~/src/shop --json",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			if a.configErr != nil {
 				return a.configErr

@@ -55,8 +55,8 @@ the agents on this machine, and the project that you are in.`,
 	flags.BoolVar(&f.demo, "demo", false, "run on a sample memory in a temporary folder")
 	f.ship.addTo(command)
 	a.allow.addTo(command, "as root, watch the agents of this `USER`, who may then read the record and use hooks")
-	command.MarkFlagsMutuallyExclusive("allow", "demo")
-	command.MarkFlagsMutuallyExclusive("mount", "no-mount")
+	atMostOneOf(command, "allow", "demo")
+	atMostOneOf(command, "mount", "no-mount")
 	return command
 }
 
@@ -156,17 +156,4 @@ func (a *app) setUpDemo(options *daemon.Options) (demo.Demo, error) {
 	}
 	options.Config, err = config.Read(sample.ConfigFile(), true)
 	return sample, err
-}
-
-// globsFlag is a repeatable flag that takes a pattern.
-type globsFlag []config.Glob
-
-func (*globsFlag) String() string { return "" }
-func (*globsFlag) Type() string   { return "GLOB" }
-
-func (f *globsFlag) Set(text string) error {
-	var glob config.Glob
-	err := glob.UnmarshalText([]byte(text))
-	*f = append(*f, glob)
-	return err
 }

@@ -32,7 +32,7 @@ func (a *app) serviceCommand() *cobra.Command {
 		Use:     "service",
 		Short:   "Have systemd keep sidecar running",
 		Example: "  sidecar service install\n  sudo sidecar service install --system\n  sidecar service uninstall",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(a.serviceInstallCommand(), a.serviceUninstallCommand(), a.serviceUnmountCommand())
@@ -45,7 +45,7 @@ func (a *app) serviceUnmountCommand() *cobra.Command {
 		Use:     "unmount",
 		Short:   "Clear the dead mount that a crash has left; the units run this",
 		Example: "  sidecar service unmount",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(context.Context, []string) error {
 			if system && !a.configIsChosen() {
 				a.session.Config, a.configErr = config.Read(service.DefaultConfig(), true)
@@ -71,7 +71,7 @@ By default it is a unit of your own. With --system it runs as root for one user,
 who can read the record and use hooks, while only root can approve, restore or
 purge. That user's agents then cannot reach the keys or rewrite the record.`,
 		Example: "  sidecar service install --dry-run\n  sudo sidecar service install --system --allow \"$USER\"",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			unit, err := a.unit(f.system, allow)
 			if err != nil {
@@ -95,7 +95,7 @@ func (a *app) serviceUninstallCommand() *cobra.Command {
 		Use:     "uninstall",
 		Short:   "Stop the service and remove its unit; the record stays",
 		Example: "  sidecar service uninstall\n  sudo sidecar service uninstall --system",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			plan, err := service.PlanUninstall(f.system)
 			if err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,19 +13,19 @@ import (
 
 // shipFlags are the flags of run that concern shipping.
 type shipFlags struct {
-	url, name textFlag
+	url, name string
 	wait      time.Duration
 }
 
 func (f *shipFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Var(&f.url, "ship", "ship receipts, never content, to a collector through the NATS server at `URL`")
-	flags.Var(&f.name, "ship-name", "ship under this `NAME` (default the machine's)")
+	flags.Var(nameFlag{&f.url}, "ship", "ship receipts, never content, to a collector through the NATS server at `URL`")
+	flags.Var(nameFlag{&f.name}, "ship-name", "ship under this `NAME` (default the machine's)")
 	flags.DurationVar(&f.wait, "ship-wait", 10*time.Second, "with --once, wait up to this `TIME` for the collector")
 }
 
 func (f *shipFlags) resolve(c config.Config) (daemon.Shipping, error) {
-	to, err := c.Destination(string(f.url), string(f.name))
+	to, err := c.Destination(f.url, f.name)
 	switch {
 	case err != nil:
 	case to == nil && f.name != "":
@@ -37,17 +36,4 @@ func (f *shipFlags) resolve(c config.Config) (daemon.Shipping, error) {
 		err = exit.Usagef("--ship-wait takes a time such as 30s")
 	}
 	return daemon.Shipping{To: to, Wait: f.wait}, err
-}
-
-// textFlag refuses an empty value, so that an unset shell variable cannot turn a safeguard off.
-type textFlag string
-
-func (*textFlag) String() string { return "" }
-func (*textFlag) Type() string   { return "TEXT" }
-
-func (f *textFlag) Set(text string) error {
-	if *f = textFlag(text); text == "" {
-		return errors.New("it is empty")
-	}
-	return nil
 }

@@ -17,7 +17,7 @@ func (a *app) showCommand() *cobra.Command {
 		Long:  "Print a recorded version, byte for byte: the latest, unless a flag says otherwise.\n\n" + pointHelp,
 		Example: `  sidecar show shop/memory/deploys.md --at 3d
   sidecar show shop/CLAUDE.md --approved`,
-		Args: cobra.ExactArgs(1),
+		Args: asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			request.Name = engine.NewArg(names[0])
 			shown, err := engine.Show.In(ctx, &a.session, request)
@@ -35,6 +35,6 @@ func (a *app) showCommand() *cobra.Command {
 	}
 	command.Flags().Var(pointFlag{&request.At}, "at", "the version at this point")
 	command.Flags().BoolVar(&request.Approved, "approved", false, "a pin's approved version")
-	command.MarkFlagsMutuallyExclusive("at", "approved")
+	atMostOneOf(command, "at", "approved")
 	return command
 }

@@ -27,7 +27,7 @@ agents' files that a run would watch, and what of them the agents do not load.
 Exits 0 if all is well, 1 if something needs your attention, 3 if something could
 not be checked, and 4 if the record itself fails verification.`,
 		Example: "  sidecar status\n  sidecar status --json --require-running",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			r, err := engine.Status.In(ctx, &a.session, request)
 			if err != nil {
@@ -60,6 +60,6 @@ not be checked, and 4 if the record itself fails verification.`,
 	flags.BoolVar(&request.Deep, "deep", false, "hash every file again")
 	flags.BoolVar(&request.Quick, "quick", false, "check only the head of the log")
 	flags.BoolVar(&requireRunning, "require-running", false, "count a stopped sidecar as degraded")
-	command.MarkFlagsMutuallyExclusive("deep", "quick")
+	atMostOneOf(command, "deep", "quick")
 	return command
 }

@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +35,7 @@ signals and exit code pass through. The verdict goes to stderr.
 
 For a sweep that something else starts, use sweep begin and sweep end.`,
 		Example: "  sidecar sweep -- nightly-consolidation --all\n  sidecar sweep --check --window 30m -- ./tidy.sh",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    asInUse,
 		RunE: func(command *cobra.Command, args []string) error {
 			ran := false
 			err := a.action(func(ctx context.Context, args []string) error {
@@ -66,7 +64,7 @@ func (a *app) sweepBeginCommand(f *sweepFlags) *cobra.Command {
 		Use:     "begin",
 		Short:   "Open a window for a sweep that something else starts",
 		Example: "  sidecar sweep begin --window 2h --digest ~/notes/digest.md",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			opening, err := f.opening()
 			if err != nil {
@@ -91,7 +89,7 @@ func (a *app) sweepEndCommand(f *sweepFlags) *cobra.Command {
 		Use:     "end",
 		Short:   "Close the window, and give the verdict",
 		Example: "  sidecar sweep end --check",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			verdict, err := engine.CloseSweep.In(ctx, &a.session, engine.SweepEnd{By: "end"})
 			if err == nil {
@@ -154,20 +152,4 @@ func (a *app) sweep(ctx context.Context, f sweepFlags, args []string, noState er
 		code = exit.Attention
 	}
 	return exit.With(code)
-}
-
-// windowFlag takes a length of time, or a plain number of minutes.
-type windowFlag struct{ length *time.Duration }
-
-func (windowFlag) String() string { return "" }
-func (windowFlag) Type() string   { return "LENGTH" }
-
-func (f windowFlag) Set(text string) (err error) {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "m"
-	}
-	if *f.length, err = time.ParseDuration(text); err != nil || *f.length <= 0 {
-		return errors.New("give a length of time, as in 30m or 2h")
-	}
-	return nil
 }

@@ -16,7 +16,7 @@ func (a *app) syncCommand() *cobra.Command {
 		Short:   "Return once every change so far has a durable receipt",
 		Long:    "Return once every change made before the call has a durable receipt and shows\nin the mount. If sidecar is not running, sync records the changes itself.",
 		Example: "  sidecar sync && diff -r ~/notes /mnt/agent-memory/current/notes",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, _ []string) error {
 			a.session.Writing.RestorePins = true
 			synced, err := engine.Sync.In(ctx, &a.session, engine.SyncRequest{Configure: a.configErr == nil})

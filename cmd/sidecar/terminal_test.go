@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+	"unicode/utf8"
 
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
@@ -14,8 +16,13 @@ import (
 
 // onTerminal runs sidecar on a real terminal. All its output is the process's stdout.
 func (w *world) onTerminal(args ...string) (p *process, keyboard *os.File) {
+	return w.onTerminalOf(200, args...)
+}
+
+func (w *world) onTerminalOf(columns uint16, args ...string) (p *process, keyboard *os.File) {
 	keyboard, screen, err := pty.Open()
 	require.NoError(w, err)
+	require.NoError(w, pty.Setsize(screen, &pty.Winsize{Rows: 50, Cols: columns}))
 	w.Cleanup(func() { _, _ = keyboard.Close(), screen.Close() })
 	cmd := w.program(sidecar, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = screen, screen, screen
@@ -65,5 +72,28 @@ func TestColourOnlyOnATerminalThatWantsIt(t *testing.T) {
 		shown, _ := w.onTerminal("status")
 		shown.awaitText(shown.stdout, "receipts, intact")
 		require.Equal(t, setting == "", strings.Contains(shown.stdout.String(), "\x1b["))
+	}
+}
+
+func TestANarrowTerminalWrapsWordsAndLeavesCommandsWhole(t *testing.T) {
+	const columns = 44
+	w := newWorld(t)
+	w.env = append(w.env, "NO_COLOR=1")
+	w.writeNotes(12)
+	w.record()
+	w.removeNotes(0, 8)
+	w.incident()
+	for _, args := range [][]string{{"status"}, {"run", "--help"}} {
+		piped := w.finish(w.program(sidecar, args...)).stdout
+		words := strings.Fields(piped)
+		shown, _ := w.onTerminalOf(columns, args...)
+		require.Eventually(t, func() bool { return len(strings.Fields(shown.stdout.String())) == len(words) }, patience, time.Millisecond)
+		require.Greater(t, strings.Count(shown.stdout.String(), "\n"), strings.Count(piped, "\n"))
+		for line := range strings.SplitSeq(shown.stdout.String(), "\r\n") {
+			if utf8.RuneCountInString(line) > columns && len(strings.Fields(line)) > 1 {
+				require.Contains(t, line, "sidecar ", "only a command may be too long")
+				require.Contains(t, piped, line+"\n")
+			}
+		}
 	}
 }

@@ -23,7 +23,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version",
 		Example: "  sidecar version --json",
-		Args:    cobra.NoArgs,
+		Args:    asInUse,
 		RunE: func(*cobra.Command, []string) error {
 			a.started = true
 			result := struct {

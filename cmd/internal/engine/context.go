@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"sidecar/chain/event"
@@ -166,16 +165,12 @@ func (r *StatusReport) alarms() (facts []string) {
 		state("sidecar's record fails verification (%s), so nothing is being recorded.", r.Chain.Verdict)
 	}
 	for _, incident := range r.Incidents {
-		const named = 3
 		var names []string
-		for _, name := range incident.Names[:min(named, len(incident.Names))] {
+		for _, name := range incident.Names {
 			names = append(names, string(name))
 		}
-		if more := len(incident.Names) - named; more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
 		state("Memory was lost in %s at %s: %s from %s. The earlier versions are kept.",
-			incident.Root, incident.Until.Local().Format(time.DateTime), ui.Count(incident.Lines, "line"), strings.Join(names, ", "))
+			incident.Root, incident.Until.Local().Format(time.DateTime), ui.Count(incident.Lines, "line"), ui.FirstFew(names, 3))
 	}
 	for _, pins := range []struct {
 		standing string

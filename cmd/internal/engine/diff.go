@@ -154,13 +154,10 @@ func (d differ) previous(file history.File) (history.File, bool) {
 }
 
 func (d differ) present(name string) (history.File, bool) {
-	i, pending := slices.BinarySearchFunc(d.survey.Pending, name, func(c history.Change, name string) int {
-		return cmp.Compare(c.Name(), name)
-	})
+	change, pending := d.survey.Change(name)
 	if !pending {
 		return d.s.Current().File(name)
 	}
-	file := d.survey.Pending[i].File
-	file.Seq = onDisk
-	return file, !file.Deleted
+	change.Seq = onDisk
+	return change.File, !change.Deleted
 }

@@ -2,13 +2,11 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/fleet"
-	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
 )
 
@@ -54,20 +52,7 @@ func (e *Engine) addShipping(r *StatusReport, head chain.Head) {
 
 // Summary returns what a host tells its collector of a report.
 func (r *StatusReport) Summary() fleet.Summary {
-	differing := slices.Concat(r.Pins.Changed, r.Pins.Added, r.Pins.Removed)
-	slices.Sort(differing)
 	return fleet.Summary{
-		State: r.State, Running: r.Running, Fingerprint: r.Pins.Fingerprint,
-		Differing: len(slices.Compact(differing)), Incidents: len(r.Incidents),
+		State: r.State, Running: r.Running, Fingerprint: r.Pins.Fingerprint, Differing: r.DifferingPins(), Incidents: len(r.Incidents),
 	}
-}
-
-// ExitCodeOf returns the code that goes with a state's name.
-func ExitCodeOf(state string) int {
-	for code, name := range stateNames {
-		if name == state {
-			return code
-		}
-	}
-	return exit.Degraded
 }

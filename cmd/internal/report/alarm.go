@@ -110,10 +110,10 @@ func (s Style) Sweep(v history.SweepClosed) string {
 		{"pins", fmt.Sprintf("fingerprint %.12s before, %.12s after", cmp.Or(v.Before, "unknown"), cmp.Or(v.After, "unknown"))},
 	}, step{"to look:", s.Command("log", "--patch", "--since", v.Opened.Add(-time.Second).Format(time.RFC3339))})
 	if p.add(""); unknown {
-		p.add("The sweep may have done this, or the owner may have made the edit. Look first.")
+		p.add("%s", p.Hang(0, "The sweep may have done this, or the owner may have made the edit. Look first."))
 	}
-	p.add("If you are an agent: inform the owner, and do not restore anything yourself.")
-	return strings.Join(p.lines, "\n") + "\n"
+	p.add("%s", p.Hang(0, "If you are an agent: inform the owner, and do not restore anything yourself."))
+	return p.String()
 }
 
 // Message returns a receipt in plain words, without its time and number.

@@ -18,7 +18,7 @@ var worstFirst = []string{fleet.Broken, fleet.Attention, fleet.Degraded, fleet.O
 
 // Fleet returns a table of the hosts, the worst first, and then each alarm with what can be done about it.
 func (s Style) Fleet(survey fleet.Survey, now time.Time) string {
-	p := &page{Style: s, maxRows: 12}
+	p := s.page()
 	p.headline(survey.State, engine.ExitCodeOf(survey.State), summariseFleet(survey.Hosts))
 	hosts := slices.Clone(survey.Hosts)
 	slices.SortStableFunc(hosts, func(a, b fleet.Host) int {
@@ -47,7 +47,7 @@ func (s Style) Fleet(survey fleet.Survey, now time.Time) string {
 	if !survey.Collecting {
 		p.section(ui.Plain, []row{{"note", "no collector is running on this state"}}, step{"to start:", p.Command("collect", "URL")})
 	}
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }
 
 func summariseFleet(hosts []fleet.Host) string {

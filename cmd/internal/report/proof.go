@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"sidecar/chain"
 	"sidecar/chain/history"
@@ -12,7 +11,7 @@ import (
 
 // Proof returns what checking a proof found.
 func (s Style) Proof(r engine.ProofReport) string {
-	p := &page{Style: s, maxRows: 12}
+	p := s.page()
 	rows := []row{{"key", ui.Escape(r.Key)}}
 	if !r.OK {
 		p.headline("failed", r.ExitCode(), "the proof does not hold: "+ui.Escape(r.Reason))
@@ -20,10 +19,10 @@ func (s Style) Proof(r engine.ProofReport) string {
 		p.headline("ok", r.ExitCode(), fmt.Sprintf("receipt %d is in the log of %s that host %s signed",
 			r.Seq, ui.Count(r.Receipts, "receipt"), ui.Escape(r.Host)))
 		if receipt, err := history.Decode(chain.Line{Bytes: r.Receipt}); err == nil {
-			rows = append(rows, row{"says", s.Receipt(receipt)})
+			rows = append(rows, row{"says", Style{}.Receipt(receipt)})
 		}
 		rows = append(rows, row{"receipt", ui.Escape(string(r.Receipt))})
 	}
 	p.section(ui.Faint, rows)
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }

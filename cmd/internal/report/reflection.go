@@ -12,7 +12,7 @@ import (
 
 // Reflection returns all that is known of one session.
 func (s Style) Reflection(r engine.Reflection) string {
-	p, code := &page{Style: s, maxRows: 12}, exit.OK
+	p, code := s.page(), exit.OK
 	if r.IsHeld() {
 		code = exit.Attention
 	}
@@ -34,7 +34,7 @@ func (s Style) Reflection(r engine.Reflection) string {
 			{"cycles", fmt.Sprintf("%d; %d s of %d s had passed at the last transition", r.Cycles, r.Elapsed, r.Requested)},
 		}...))
 	}
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }
 
 func (p *page) held(sessions []engine.Reflection) {
@@ -62,13 +62,13 @@ func summariseSessions(sessions []engine.Reflection) string {
 	if len(sessions) == 1 {
 		return summariseSession(sessions[0])
 	}
-	const listed = 4
 	var names []string
-	for _, r := range sessions[:min(listed, len(sessions))] {
+	for _, r := range sessions {
 		names = append(names, fmt.Sprintf("%s (%s)", ui.Escape(r.Session), r.State))
 	}
-	if len(sessions) > listed {
-		names = append(names, fmt.Sprintf("and %d more; --json lists them all", len(sessions)-listed))
+	const listed = 4
+	if len(names) > listed {
+		return ui.FirstFew(names, listed) + "; --json lists them all"
 	}
 	return strings.Join(names, ", ")
 }

@@ -18,7 +18,7 @@ import (
 
 // Replay returns what a replay found.
 func (s Style) Replay(r engine.ReplayReport) string {
-	p := &page{Style: s, maxRows: 12}
+	p := s.page()
 	p.replayHeadline(r)
 	var violations, drifts, tears []row
 	for _, v := range r.Violations {
@@ -51,7 +51,7 @@ func (s Style) Replay(r engine.ReplayReport) string {
 		next = append(next, step{"to look:", p.Command("verify")})
 	}
 	p.section(ui.Faint, replayFacts(r), next...)
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }
 
 func (p *page) replayHeadline(r engine.ReplayReport) {

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"sidecar/cmd/internal/hook"
 	"sidecar/cmd/internal/ui"
@@ -51,7 +50,7 @@ func (s Style) Rules(l hook.Listing) string {
 	if !l.Recorded {
 		p.add("\nHooks enforce nothing until there is a record: %s", p.Paint(ui.Action, p.Command("run")))
 	}
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }
 
 var proofSources = map[rule.Kind]string{

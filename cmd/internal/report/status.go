@@ -1,11 +1,9 @@
-// Package report puts the engine's answers into words.
 package report
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,70 +15,18 @@ import (
 	"sidecar/watch"
 )
 
-// Style is how a report is dressed for its reader.
-type Style struct {
-	ui.Palette
-	ui.Invocation
-}
-
 const screenLines = 23
-
-var stateTones = map[int]ui.Tone{exit.OK: ui.Good, exit.Attention: ui.Bad, exit.Degraded: ui.Warning, exit.Broken: ui.Bad}
 
 // Status returns a report that fits one screen: what needs attention first,
 // each thing with the command that deals with it.
 func (s Style) Status(r engine.StatusReport) string {
-	for rows := 12; ; rows-- {
+	for rows := usualRows; ; rows-- {
 		p := &page{Style: s, maxRows: max(rows, 1), terse: rows == 0}
 		p.status(r)
 		if len(p.lines) <= screenLines || rows == 0 {
-			return strings.Join(p.lines, "\n") + "\n"
+			return p.String()
 		}
 	}
-}
-
-// page is a report being laid out.
-type page struct {
-	Style
-	maxRows int  // of any one list
-	terse   bool // the summary, and what leaves the state alone, must give way
-	lines   []string
-}
-
-func (p *page) add(format string, args ...any) {
-	p.lines = append(p.lines, fmt.Sprintf(format, args...))
-}
-
-// row is one item of a list, already escaped.
-type row struct{ label, text string }
-
-// step is a command and what it is for.
-type step struct{ purpose, command string }
-
-func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
-	if len(rows) == 0 {
-		return
-	}
-	p.add("")
-	shown := rows
-	if len(rows) > p.maxRows+1 {
-		shown = rows[:p.maxRows]
-	}
-	for _, r := range shown {
-		p.add("  %s %s", p.Paint(tone, fmt.Sprintf("%-10s", r.label)), r.text)
-	}
-	if more := len(rows) - len(shown); more > 0 {
-		p.add("  %-10s %s", "", p.Paint(ui.Faint, fmt.Sprintf("and %d more; --json lists them all", more)))
-	}
-	for _, s := range steps {
-		if s.command != "" {
-			p.add("  %s %s", p.Paint(ui.Faint, fmt.Sprintf("%-10s", s.purpose)), p.Paint(ui.Action, s.command))
-		}
-	}
-}
-
-func (p *page) headline(state string, code int, summary string) {
-	p.add("%s  %s", p.Paint(ui.Strong, p.Paint(stateTones[code], strings.ToUpper(state))), summary)
 }
 
 func (p *page) status(r engine.StatusReport) {
@@ -113,9 +59,7 @@ func (p *page) status(r engine.StatusReport) {
 }
 
 func summarise(r engine.StatusReport) string {
-	differing := slices.Concat(r.Pins.Changed, r.Pins.Added, r.Pins.Removed)
-	slices.Sort(differing)
-	switch n := len(slices.Compact(differing)); {
+	switch n := r.DifferingPins(); {
 	case r.ExitCode() == exit.Broken:
 		return "the record fails verification"
 	case len(r.Incidents) > 0 && n > 0:
@@ -142,13 +86,6 @@ func summarise(r engine.StatusReport) string {
 		return "the record is intact"
 	}
 	return "every pin is as you approved it, and the record is intact"
-}
-
-func labelled(label string, texts []event.Text) (rows []row) {
-	for _, text := range texts {
-		rows = append(rows, row{label, ui.Escape(text)})
-	}
-	return rows
 }
 
 func (p *page) chain(c engine.ChainState, recoverFlags ...string) {
@@ -264,7 +201,7 @@ func (p *page) remedy(o engine.Obstacle) step {
 }
 
 func (p *page) summary(r engine.StatusReport) {
-	fact := func(label, text string) { p.add("  %s %s", p.Paint(ui.Faint, fmt.Sprintf("%-10s", label)), text) }
+	fact := func(label, text string) { p.row(ui.Faint, row{label, text}) }
 	p.add("")
 	switch {
 	case r.Running && r.Mount != "":
@@ -276,19 +213,15 @@ func (p *page) summary(r engine.StatusReport) {
 	case r.PID != 0:
 		fact("watching", fmt.Sprintf("starting (pid %d)", r.PID))
 	case r.Unrecorded > 0:
-		fact("watching", fmt.Sprintf("no, and %s not recorded: %s", ui.Count(r.Unrecorded, "change"), p.Paint(ui.Action, p.Command("run"))))
+		p.line(ui.Faint, "watching", fmt.Sprintf("no, and %s not recorded: %s", ui.Count(r.Unrecorded, "change"), p.Paint(ui.Action, p.Command("run"))))
 	default:
-		fact("watching", "no: "+p.Paint(ui.Action, p.Command("run")))
+		p.line(ui.Faint, "watching", "no: "+p.Paint(ui.Action, p.Command("run")))
 	}
-	const listed = 4
 	var roots []string
-	for _, root := range r.Roots[:min(listed, len(r.Roots))] {
+	for _, root := range r.Roots {
 		roots = append(roots, ui.Escape(root.Name))
 	}
-	if len(r.Roots) > listed {
-		roots = append(roots, fmt.Sprintf("and %d more", len(r.Roots)-listed))
-	}
-	fact("files", humanize.Comma(int64(r.Files))+" in "+strings.Join(roots, ", "))
+	fact("files", humanize.Comma(int64(r.Files))+" in "+ui.FirstFew(roots, 4))
 	if pins := fmt.Sprint(r.Pins.Count); r.Pins.Count > 0 && r.Pins.Fingerprint != "" {
 		fact("pins", pins+", fingerprint "+r.Pins.Fingerprint[:12])
 	} else {

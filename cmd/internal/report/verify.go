@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"sidecar/chain"
 	"sidecar/cmd/internal/engine"
@@ -12,7 +11,7 @@ import (
 
 // Verification returns what verify found. The checkpoint is the file that it was given, if any.
 func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
-	p := &page{Style: s, maxRows: 12}
+	p := s.page()
 	summary := fmt.Sprintf("%s and %s verify", ui.Count(r.Chain.Receipts, "receipt"), ui.Count(r.Versions.Verified, "stored version"))
 	if r.Copy {
 		summary = fmt.Sprintf("the head and %s verify; this copy holds no versions", ui.Count(r.Chain.Receipts, "receipt"))
@@ -43,5 +42,5 @@ func (s Style) Verification(r engine.VerifyReport, checkpoint string) string {
 		rows = append(rows, row{"damaged", ui.Escape(fmt.Sprintf("%s, receipt %d: %s", damage.Name, damage.Seq, damage.Reason))})
 	}
 	p.section(ui.Bad, rows, step{"to go on:", p.Command("recover")})
-	return strings.Join(p.lines, "\n") + "\n"
+	return p.String()
 }

@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -75,29 +74,10 @@ func Count[N int | int64](n N, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-// Invocation is how this sidecar was started, so that the commands it suggests can be pasted.
-type Invocation struct {
-	Program string
-	Flags   []string // that a suggested command needs too
-	AsRoot  []string // the subcommands that need sudo
-}
-
-// Command returns the command line for a subcommand and its arguments, which may end in flags.
-func (in Invocation) Command(args ...string) string {
-	words := append(append([]string{in.Program}, args...), in.Flags...)
-	if len(args) > 0 && slices.Contains(in.AsRoot, args[0]) {
-		words = append([]string{"sudo"}, words...)
+// FirstFew lists some items, and says how many more there are.
+func FirstFew(items []string, most int) string {
+	if more := len(items) - most; more > 0 {
+		items = append(items[:most:most], fmt.Sprintf("and %d more", more))
 	}
-	for i := range words {
-		words[i] = Quote(words[i])
-	}
-	return strings.Join(words, " ")
-}
-
-// On returns the command line for a subcommand and its flags, applied to a name.
-func (in Invocation) On(name string, command string, flags ...string) string {
-	if strings.HasPrefix(name, "-") {
-		return in.Command(append([]string{command}, flags...)...) + " -- " + Quote(name)
-	}
-	return in.Command(append([]string{command, name}, flags...)...)
+	return strings.Join(items, ", ")
 }

@@ -4,24 +4,48 @@ package ui
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/fatih/color"
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 
 	"sidecar/chain/event"
 )
 
-// Palette colours text. Its zero value leaves text plain.
-type Palette struct{ on bool }
-
-// PaletteFor colours a terminal, unless NO_COLOR says not to.
-func PaletteFor(out *os.File) Palette {
-	return Palette{IsTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+// Palette suits text to where it is printed. Its zero value leaves text plain and unwrapped.
+type Palette struct {
+	on      bool
+	columns int
 }
+
+// PaletteFor wraps text to a terminal, and colours it unless NO_COLOR says not to.
+func PaletteFor(out *os.File) Palette {
+	columns, _, err := term.GetSize(int(out.Fd()))
+	return Palette{err == nil && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", max(columns, 0)}
+}
+
+// Hang wraps plain text that starts at a column, and indents the rest to there. It never breaks a word.
+func (p Palette) Hang(column int, text string) string {
+	const narrowest = 16
+	if p.columns-column < narrowest {
+		return text
+	}
+	return strings.ReplaceAll(wordwrap.WrapString(text, uint(p.columns-column)), "\n", "\n"+strings.Repeat(" ", column))
+}
+
+// AtMost returns a palette that wraps at some column, or sooner in a narrower terminal.
+func (p Palette) AtMost(columns int) Palette {
+	p.columns = min(cmp.Or(p.columns, columns), columns)
+	return p
+}
+
+// Columns returns where text wraps, or 0 if it does not.
+func (p Palette) Columns() int { return p.columns }
 
 // IsTerminal reports whether a person is at the other end.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -1,0 +1,85 @@
+// Package report puts the engine's answers into words.
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"sidecar/chain/event"
+	"sidecar/cmd/internal/exit"
+	"sidecar/cmd/internal/ui"
+)
+
+// Style is how a report is dressed for its reader.
+type Style struct {
+	ui.Palette
+	ui.Invocation
+}
+
+const (
+	usualRows  = 12
+	labelWidth = 10
+)
+
+var stateTones = map[int]ui.Tone{exit.OK: ui.Good, exit.Attention: ui.Bad, exit.Degraded: ui.Warning, exit.Broken: ui.Bad}
+
+// page is a report being laid out. In a narrow terminal its words wrap. Its commands never do, so that they can be pasted.
+type page struct {
+	Style
+	maxRows int  // of any one list
+	terse   bool // the summary, and what leaves the state alone, must give way
+	lines   []string
+}
+
+func (s Style) page() *page { return &page{Style: s, maxRows: usualRows} }
+
+func (p *page) String() string { return strings.Join(p.lines, "\n") + "\n" }
+
+func (p *page) add(format string, args ...any) {
+	p.lines = append(p.lines, fmt.Sprintf(format, args...))
+}
+
+func (p *page) headline(state string, code int, summary string) {
+	p.add("%s  %s", p.Paint(ui.Strong, p.Paint(stateTones[code], strings.ToUpper(state))), p.Hang(len(state)+2, summary))
+}
+
+// row is one item of a list, already escaped.
+type row struct{ label, text string }
+
+func labelled(label string, texts []event.Text) (rows []row) {
+	for _, text := range texts {
+		rows = append(rows, row{label, ui.Escape(text)})
+	}
+	return rows
+}
+
+// step is a command and what it is for.
+type step struct{ purpose, command string }
+
+func (p *page) line(tone ui.Tone, label, text string) {
+	p.add("  %s %s", p.Paint(tone, fmt.Sprintf("%-*s", labelWidth, label)), text)
+}
+
+func (p *page) row(tone ui.Tone, r row) { p.line(tone, r.label, p.Hang(2+labelWidth+1, r.text)) }
+
+func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
+	if len(rows) == 0 {
+		return
+	}
+	p.add("")
+	shown := rows
+	if len(rows) > p.maxRows+1 {
+		shown = rows[:p.maxRows]
+	}
+	for _, r := range shown {
+		p.row(tone, r)
+	}
+	if more := len(rows) - len(shown); more > 0 {
+		p.line(ui.Plain, "", p.Paint(ui.Faint, fmt.Sprintf("and %d more; --json lists them all", more)))
+	}
+	for _, s := range steps {
+		if s.command != "" {
+			p.line(ui.Faint, s.purpose, p.Paint(ui.Action, s.command))
+		}
+	}
+}

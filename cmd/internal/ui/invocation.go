@@ -1,0 +1,33 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+)
+
+// Invocation is how this sidecar was started, so that the commands it suggests can be pasted.
+type Invocation struct {
+	Program string
+	Flags   []string // that a suggested command needs too
+	AsRoot  []string // the subcommands that need sudo
+}
+
+// Command returns the command line for a subcommand and its arguments, which may end in flags.
+func (in Invocation) Command(args ...string) string {
+	words := append(append([]string{in.Program}, args...), in.Flags...)
+	if len(args) > 0 && slices.Contains(in.AsRoot, args[0]) {
+		words = append([]string{"sudo"}, words...)
+	}
+	for i := range words {
+		words[i] = Quote(words[i])
+	}
+	return strings.Join(words, " ")
+}
+
+// On returns the command line for a subcommand and its flags, applied to a name.
+func (in Invocation) On(name string, command string, flags ...string) string {
+	if strings.HasPrefix(name, "-") {
+		return in.Command(append([]string{command}, flags...)...) + " -- " + Quote(name)
+	}
+	return in.Command(append([]string{command, name}, flags...)...)
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sidecar/cmd/internal/ui"
+)
+
+const widestHelp = 100
+
+// printHelp is cobra's help, fitted to the terminal. Examples are left whole, so that they can be pasted.
+func printHelp(command *cobra.Command, _ []string) {
+	out, palette := command.OutOrStdout(), ui.PaletteFor(os.Stdout).AtMost(widestHelp)
+	for paragraph := range strings.SplitSeq(cmp.Or(command.Long, command.Short+"."), "\n\n") {
+		fmt.Fprint(out, palette.AtMost(80).Hang(0, strings.ReplaceAll(paragraph, "\n", " ")), "\n\n")
+	}
+	for line := range strings.SplitSeq(strings.TrimSuffix(command.UsageString(), "\n"), "\n") {
+		if !strings.Contains(command.Example, line) {
+			line = fitTableRow(palette, line)
+		}
+		fmt.Fprintln(out, line)
+	}
+}
+
+// fitTableRow wraps the description of a flag or a command: beside it if there is room, and else below.
+func fitTableRow(palette ui.Palette, line string) string {
+	const narrowest, indent = 32, "        "
+	name := strings.TrimLeft(line, " ")
+	gap := strings.Index(name, "  ")
+	if len(line) <= palette.Columns() || gap < 0 {
+		return palette.Hang(0, line)
+	}
+	text := strings.TrimLeft(name[gap:], " ")
+	head := strings.TrimSuffix(line, text)
+	if palette.Columns()-len(head) < narrowest {
+		head = strings.TrimRight(head, " ") + "\n" + indent
+		return head + palette.Hang(len(indent), text)
+	}
+	return head + palette.Hang(len(head), text)
+}
