@@ -10,17 +10,20 @@ import (
 
 // eachFolder lists the folders of every root, until see returns false. It gives
 // all the names in each, and the entries among them that are admitted.
-func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, names []string, entries []entry) bool) {
+func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, listed []confine.Listed, entries []entry) bool) {
 	var descend func(r *root, door *confine.Root, rel string) bool
 	descend = func(r *root, door *confine.Root, rel string) bool {
 		dir, err := door.OpenDir(rel)
 		if err != nil {
 			return true
 		}
-		names, _ := dir.Names()
-		entries := admitted(r, dir, rel, names)
+		listed, _ := dir.List()
+		entries := admitted(r, rel, listed)
+		for i := range entries {
+			entries[i].statIn(dir)
+		}
 		dir.Close()
-		more := see(r, door, rel, names, entries)
+		more := see(r, door, rel, listed, entries)
 		for _, e := range entries {
 			if more && e.err == nil && e.info.Kind == confine.Directory {
 				more = descend(r, door, e.rel)
@@ -38,7 +41,7 @@ func (l *layout) eachFolder(see func(r *root, door *confine.Root, rel string, na
 }
 
 func (l *layout) eachSelected(see func(confine.Info) bool) {
-	l.eachFolder(func(r *root, _ *confine.Root, _ string, _ []string, entries []entry) bool {
+	l.eachFolder(func(r *root, _ *confine.Root, _ string, _ []confine.Listed, entries []entry) bool {
 		for _, e := range entries {
 			if e.err == nil && e.info.Kind != confine.Directory && r.files.Selects(e.rel, e.info.Kind == confine.Symlink) && !see(e.info) {
 				return false

@@ -223,8 +223,8 @@ func (r *Recorder) finishInterruptedRestore() error {
 	if err != nil || !interrupted {
 		return err
 	}
-	r.layout.Load().eachFolder(func(root *root, door *confine.Root, dir string, names []string, _ []entry) bool {
-		err = r.collectLeftovers(root, door, dir, names)
+	r.layout.Load().eachFolder(func(root *root, door *confine.Root, dir string, listed []confine.Listed, _ []entry) bool {
+		err = r.collectLeftovers(root, door, dir, listed)
 		_ = door.SyncFolder(dir) // or a leftover that the restore had just removed could come back
 		return err == nil
 	})
@@ -234,13 +234,14 @@ func (r *Recorder) finishInterruptedRestore() error {
 	return r.commit(history.RestoreEnded{})
 }
 
-func (r *Recorder) collectLeftovers(root *root, door *confine.Root, dir string, names []string) error {
-	displaced := nameSet{}
-	for _, base := range names {
-		if leftover, hasValue := confine.IsLeftover(base); hasValue {
-			displaced[history.Join(dir, base)] = true
+func (r *Recorder) collectLeftovers(root *root, door *confine.Root, dir string, listed []confine.Listed) error {
+	displaced, names := nameSet{}, make([]string, 0, len(listed))
+	for _, l := range listed {
+		names = append(names, l.Name)
+		if leftover, hasValue := confine.IsLeftover(l.Name); hasValue {
+			displaced[history.Join(dir, l.Name)] = true
 		} else if leftover {
-			_ = door.Remove(history.Join(dir, base)) // it is only litter
+			_ = door.Remove(history.Join(dir, l.Name)) // it is only litter
 		}
 	}
 	if len(displaced) == 0 {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -147,6 +146,7 @@ func inChunks[T any](w *walk, items []T, do func(T) error) error {
 type entry struct {
 	rel      string
 	admitted bool
+	regular  bool // as its folder's listing has it
 	info     confine.Info
 	err      error // from stat
 
@@ -223,17 +223,23 @@ func (w *walk) failed(e entry, err error) error {
 }
 
 func (w *walk) folder(e entry) error {
-	entries, err := w.list(e.rel)
+	dir, err := w.door.Load().OpenDir(e.rel)
 	if err != nil {
 		return w.failed(e, err)
 	}
-	if entries, err = w.addRecorded(e, entries); err != nil {
+	entries, err := w.list(dir, e.rel)
+	if err != nil {
+		dir.Close()
+		return w.failed(e, err)
+	}
+	entries, err = w.describe(dir, e.rel, entries)
+	if dir.Close(); err != nil {
 		return err
 	}
 	if err := w.removeFile(e, false); err != nil {
 		return err
 	}
-	var files []entry
+	files := make([]entry, 0, len(entries))
 	for _, child := range entries {
 		if child.err != nil || child.info.Kind != confine.Directory {
 			files = append(files, child)
@@ -242,67 +248,6 @@ func (w *walk) folder(e entry) error {
 		}
 	}
 	return inChunks(w, files, w.visit)
-}
-
-// list returns what is admitted in a folder, sorted. It watches first, so that
-// whatever the listing misses raises a notification.
-func (w *walk) list(rel string) ([]entry, error) {
-	dir, err := w.door.Load().OpenDir(rel)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	if w.watches != nil {
-		self, err := dir.Stat(".")
-		if err != nil {
-			return nil, err
-		}
-		w.watches.add(w.root, w.root.RealPath(rel), self.ID)
-	}
-	names, err := dir.Names()
-	return admitted(w.root, dir, rel, names), err
-}
-
-func admitted(r *root, dir *confine.Dir, rel string, names []string) []entry {
-	entries := make([]entry, 0, len(names))
-	for _, name := range names {
-		if e := (entry{rel: history.Join(rel, name), admitted: true}); r.files.Admits(e.rel) {
-			e.info, e.err = dir.Stat(name)
-			entries = append(entries, e)
-		}
-	}
-	return entries
-}
-
-// addRecorded pairs a folder's entries with their record, and adds the recorded
-// names that the listing lacks.
-func (w *walk) addRecorded(folder entry, listed []entry) ([]entry, error) {
-	var files []history.File
-	var dirs []string
-	err := w.past.View(func(s *history.Snapshot) error {
-		files, dirs = s.Current().Children(w.root.name(folder.rel))
-		return nil
-	})
-	entries, unlisted := listed, map[string]int{}
-	find := func(base string) *entry {
-		rel := history.Join(folder.rel, base)
-		i, ok := slices.BinarySearchFunc(listed, rel, func(e entry, rel string) int { return cmp.Compare(e.rel, rel) })
-		if !ok {
-			if i, ok = unlisted[rel]; !ok {
-				// A listing can miss a name that is renamed over meanwhile, so ask again.
-				i, unlisted[rel] = len(entries), len(entries)
-				entries = append(entries, w.stat(entry{rel: rel, admitted: w.root.files.Admits(rel)}))
-			}
-		}
-		return &entries[i]
-	}
-	for i := range files {
-		find(path.Base(files[i].Name())).was = &files[i]
-	}
-	for _, base := range dirs {
-		find(base).hadBelow = true
-	}
-	return entries, err
 }
 
 func (w *walk) removeFile(e entry, excluded bool) error {

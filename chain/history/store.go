@@ -24,6 +24,7 @@ type Store struct {
 
 	mu     sync.Mutex
 	queued map[event.Digest]bool // added to the pack, and not yet in the index
+	stored *sieve
 }
 
 // Open verifies the locked folder's chain, as [chain.Open] does, and brings its
@@ -46,7 +47,7 @@ func (s *Store) Reopen() error {
 
 func (s *Store) reopen() (err error) {
 	_ = s.closeFiles() // whatever they failed to write is what recovery looks for
-	s.queued = map[event.Digest]bool{}
+	s.queued, s.stored = map[event.Digest]bool{}, sieveIfEmpty(blobsDir(s.dir))
 	if err := s.lock.Check(); err != nil {
 		return err
 	}
@@ -87,12 +88,15 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	s.mu.Lock()
 	const backlog = 256 // versions that wait for one commit, as only a large scan has
 	queued, effort := s.queued[digest], blob.Effort(len(s.queued) > backlog)
+	mayBeStored := s.stored.mayHave(digest)
 	s.mu.Unlock()
 	if queued {
 		return nil
 	}
-	if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, ErrShredded) {
-		return err
+	if mayBeStored {
+		if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, ErrShredded) {
+			return err
+		}
 	}
 	sealed, err := blob.Seal(digest, content, effort)
 	if err != nil {
@@ -105,6 +109,7 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 		return nil
 	}
 	s.queued[digest] = true
+	s.stored.add(digest)
 	return s.blobs.Add(sealed)
 }
 

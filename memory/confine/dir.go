@@ -1,6 +1,10 @@
 package confine
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +16,7 @@ type Dir struct {
 	root *Root
 	rel  string
 	fd   int
+	file *os.File // which owns fd
 }
 
 // OpenDir opens a folder.
@@ -21,28 +26,46 @@ func (r *Root) OpenDir(rel string) (*Dir, error) {
 	if err != nil {
 		return nil, refusal("open", rel, err)
 	}
-	return &Dir{r, rel, fd}, nil
+	return &Dir{r, rel, fd, os.NewFile(uintptr(fd), rel)}, nil
 }
 
 // Close releases the folder.
-func (d *Dir) Close() { _ = unix.Close(d.fd) }
+func (d *Dir) Close() { _ = d.file.Close() }
 
-// Names returns the names in the folder, sorted. Call it once.
-func (d *Dir) Names() ([]string, error) {
-	var names []string
-	var buf [8 << 10]byte
+// Listed is a name in a folder.
+type Listed struct {
+	Name    string
+	Regular bool // as of the listing, which tells this without a stat
+}
+
+// List returns what is in the folder, sorted. Call it once.
+func (d *Dir) List() ([]Listed, error) {
+	defer d.root.asReader()()
+	var listed []Listed
 	for {
-		n, err := uninterrupted(func() (int, error) { return unix.ReadDirent(d.fd, buf[:]) })
-		if err != nil {
-			return nil, refusal("list", d.rel, err)
-		}
-		if n == 0 {
-			slices.Sort(names)
-			return slices.Compact(names), nil // a name that is renamed over can be listed twice
+		entries, err := d.file.ReadDir(256)
+		if errors.Is(err, io.EOF) {
+			slices.SortFunc(listed, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
+			// A name that is renamed over can be listed twice.
+			return slices.CompactFunc(listed, func(a, b Listed) bool { return a.Name == b.Name }), nil
+		} else if err != nil {
+			return nil, refusal("list", d.rel, cmp.Or(errors.Unwrap(err), err))
 		}
 		d.root.activity.Add(1)
-		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+		listed = slices.Grow(listed, len(entries))
+		for _, entry := range entries {
+			listed = append(listed, Listed{entry.Name(), entry.Type().IsRegular()})
+		}
 	}
+}
+
+// Names is [Dir.List], for the names alone.
+func (d *Dir) Names() (names []string, err error) {
+	listed, err := d.List()
+	for _, entry := range listed {
+		names = append(names, entry.Name)
+	}
+	return names, err
 }
 
 // Stat describes one of the folder's [Dir.Names], or with "." the folder itself.
