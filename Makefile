@@ -50,18 +50,20 @@ cross:
 
 # All of it is built with the same flags as the product, so that it shares what is compiled.
 # A package's version starts with a digit: that of the last tag, or else 0.0 and the number of commits.
+# The tarball lists no folders, so that unpacking it leaves those of the system as they are.
 package: export RELEASE ?= $(or $(subst -,.,$(patsubst v%,%,$(filter v%,$(VERSION)))),0.0.$(shell git rev-list --count HEAD 2>/dev/null || echo 0))
 package: export ARCH ?= $(shell go env GOARCH)
 package: export MAINTAINER ?= The sidecar project
 package:
 	rm -rf dist/tree
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -X main.builtVersion=$(VERSION)' -o dist/tree/bin/sidecar ./cmd/sidecar
-	CGO_ENABLED=0 go run -trimpath -tags manual -ldflags '-s -X main.builtVersion=$(VERSION)' ./cmd/sidecar dist/tree/share
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -X main.builtVersion=$(RELEASE)' -o dist/tree/bin/sidecar ./cmd/sidecar
+	CGO_ENABLED=0 go run -trimpath -tags manual -ldflags '-s -X main.builtVersion=$(RELEASE)' ./cmd/sidecar dist/tree/share
 	gzip -9n dist/tree/share/man/man1/*.1
 	mkdir -p dist/tree/share/doc/sidecar
 	cp -R README.md docs dist/tree/share/doc/sidecar
 	chmod -R u=rwX,go=rX dist/tree
-	tar -C dist --owner=0 --group=0 --transform 's,^tree,sidecar-$(RELEASE),' -czf dist/sidecar-$(RELEASE)-linux-$(ARCH).tar.gz tree
+	cd dist && find tree -type f | sort | \
+		tar --owner=0 --group=0 --transform 's,^tree,sidecar-$(RELEASE),' -czf sidecar-$(RELEASE)-linux-$(ARCH).tar.gz -T -
 	CGO_ENABLED=0 go run -trimpath -ldflags -s $(NFPM) package --config .nfpm.yaml --packager deb --target dist
 	CGO_ENABLED=0 go run -trimpath -ldflags -s $(NFPM) package --config .nfpm.yaml --packager rpm --target dist
 

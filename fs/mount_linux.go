@@ -20,8 +20,10 @@ const (
 // CheckFUSE says why this user could not mount.
 func CheckFUSE() error {
 	device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
-	if err != nil {
-		return fmt.Errorf("FUSE is not available (%w); install fuse3 and let this user open the device", err)
+	if os.IsPermission(err) {
+		return fmt.Errorf("FUSE is not available (%w); let this user open the device", err)
+	} else if err != nil {
+		return fmt.Errorf("FUSE is not available (%w); install fuse3, or give this container the device", err)
 	}
 	if _, err := fusermount(); err != nil && os.Geteuid() != 0 {
 		return errors.Join(err, device.Close())

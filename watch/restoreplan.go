@@ -119,7 +119,7 @@ func (p restorePlan) at(seq int64, l *layout) {
 			found = true
 		}
 		if !found {
-			p.Refuse(name, errors.New("it did not exist at that point, and a restore deletes nothing"))
+			p.Refuse(name, errors.New("nothing is recorded of it at that point, and a restore deletes nothing"))
 		}
 	}
 }

@@ -123,9 +123,47 @@ func TestTheAllowedUserReadsWithNoFlags(t *testing.T) {
 
 	require.Equal(t, "none", m.stranger.status(3).Chain.Verdict)
 	require.Contains(t, m.stranger.exits(1, "log", "--state", m.state).stderr, "belongs to another user")
-	g.ok("run", "--once", m.root)
+	g.ok("run", "--once", m.root, "--state", m.home+"/.local/state/sidecar")
 	require.Contains(t, g.status(0).Notices[0], "--state "+m.state)
 	require.True(t, g.status(0, "--state", m.state).Running)
+}
+
+func TestNobodyStartsARecordThatHidesTheServicesByAccident(t *testing.T) {
+	m := newShared(t)
+	state := m.dir + "/elsewhere"
+	m.serve(m.root, "--state", state).stop()
+	start := fmt.Sprintf("sudo sidecar run --allow %d --home %s --state %s", guestID, m.home, state)
+	require.Contains(t, m.ok("status"), "no; to start: "+start, "root finds it with no flags")
+	for _, w := range []*world{m.world, m.guest} {
+		for _, args := range [][]string{{"run", "--once", m.root}, {"service", "install", "--dry-run"}} {
+			said := w.exits(2, args...).stderr
+			require.Contains(t, said, "one of your own would hide it")
+			require.Contains(t, said, start)
+		}
+		w.ok("run", "--demo", "--once")
+	}
+	require.NoDirExists(t, m.home+"/.local")
+	require.NoDirExists(t, m.dir+"/home/.local")
+	m.stranger.ok("run", "--once", m.homeOf(strangerID)+"/notes")
+}
+
+func TestRootIsToldWhatItsUserCannotDo(t *testing.T) {
+	m := newShared(t)
+	m.standInSystemctl()
+	m.write(m.config, "")
+	m.chmod(m.config, 0o600)
+	install := func(args ...string) string {
+		return m.exits(2, append([]string{"service", "install", "--system"}, args...)...).stderr
+	}
+	require.Contains(t, install(m.allow()...), "4242 cannot read "+m.config)
+	require.Contains(t, m.serve().stderr.String(), "that user cannot read "+m.config)
+	require.Contains(t, m.doctor(1, "config", "fault").Detail, "4242 cannot read "+m.config)
+	require.Equal(t, "as 4242: sidecar hooks install claude", m.doctor(1, "hooks claude", "warning").Remedy)
+
+	m.chmod(m.config, 0o644)
+	require.Contains(t, install("--allow", "4242"), "name one with --home DIR")
+	require.Contains(t, install("--allow", "4242", "--home", m.homeOf(strangerID)), "does not belong to 4242")
+	require.Contains(t, install("--allow", "4343", "--home", m.homeOf(strangerID)), "is the record of 4242's files")
 }
 
 func TestTheAllowedUserCannotChangeTheRecord(t *testing.T) {
@@ -135,7 +173,7 @@ func TestTheAllowedUserCannotChangeTheRecord(t *testing.T) {
 	m.ok("sync")
 	before := m.ok("checkpoint")
 	for _, args := range [][]string{
-		{"approve", "--all", "--yes"}, {"restore", "shop/CLAUDE.md", "--yes"}, {"ack", "1"}, {"pin", "shop/CLAUDE.md"}, {"unpin", "shop/CLAUDE.md"},
+		{"approve"}, {"approve", "--all", "--yes"}, {"restore", "shop/CLAUDE.md", "--yes"}, {"ack", "1"}, {"pin", "shop/CLAUDE.md"}, {"unpin", "shop/CLAUDE.md"},
 		{"forget", "shop"}, {"purge", "shop/CLAUDE.md", "--yes"}, {"sync"}, {"sweep", "begin"}, {"sweep", "end"},
 		{"recover", "--yes"}, {"recover", "--yes", "--session", "s"}, {"reflect", "start"},
 	} {

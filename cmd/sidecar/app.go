@@ -27,6 +27,7 @@ type app struct {
 	session    engine.Session
 	system     *service.System  // if the state is a system service's
 	otherState string           // that of a system service which this user's own record hides
+	wouldHide  *service.System  // the one that a first record of this user's own would hide
 	notifier   *notify.Notifier // for the alarms that this process raises, when no daemon runs
 	configErr  error            // the session then has the default configuration
 }
@@ -83,9 +84,7 @@ func (a *app) invocation() ui.Invocation {
 		invocation.Flags = []string{"--state", state}
 	}
 	if a.system != nil {
-		if invocation.AsRoot = ownersCommands; a.system.State != service.DefaultState() {
-			invocation.Flags = []string{"--state", a.system.State}
-		}
+		return toSystem(invocation, a.system)
 	}
 	return invocation
 }

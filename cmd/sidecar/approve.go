@@ -30,7 +30,7 @@ bytes that were shown. With no NAME, go through everything that is waiting.`,
 			if request.At.Given && len(names) == 0 {
 				return exit.Usagef("--at needs the NAME of a pin")
 			}
-			if err := needTerminal(yes, "approve"); err != nil {
+			if err := a.needTerminal(yes, "approve"); err != nil {
 				return err
 			}
 			request.Names = engine.NewArgs(names)

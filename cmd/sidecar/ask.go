@@ -3,13 +3,17 @@ package main
 import (
 	"os"
 
+	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 )
 
-// needTerminal refuses to ask a question that nobody can answer.
-func needTerminal(yes bool, command string) error {
+// needTerminal refuses to ask a question that nobody can answer, or whose answer would not count.
+func (a *app) needTerminal(yes bool, command string) error {
+	if a.isGuest() {
+		return engine.ErrNeedsRoot
+	}
 	if !yes && !ui.IsTerminal(os.Stdin) {
 		return exit.Usagef("%s asks before it acts, and there is no terminal to ask on; add --yes", command)
 	}

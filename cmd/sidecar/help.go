@@ -17,7 +17,10 @@ const widestHelp = 100
 func printHelp(command *cobra.Command, _ []string) {
 	out, palette := command.OutOrStdout(), ui.PaletteFor(os.Stdout).AtMost(widestHelp)
 	for paragraph := range strings.SplitSeq(cmp.Or(command.Long, command.Short+"."), "\n\n") {
-		fmt.Fprint(out, palette.AtMost(80).Hang(0, strings.ReplaceAll(paragraph, "\n", " ")), "\n\n")
+		if !strings.HasPrefix(paragraph, "\t") { // which marks a command
+			paragraph = palette.AtMost(80).Hang(0, strings.ReplaceAll(paragraph, "\n", " "))
+		}
+		fmt.Fprint(out, paragraph, "\n\n")
 	}
 	for line := range strings.SplitSeq(strings.TrimSuffix(command.UsageString(), "\n"), "\n") {
 		if !strings.Contains(command.Example, line) {

@@ -52,6 +52,11 @@ If anything goes wrong it abstains, and says why on stderr.`,
 }
 
 func (a *app) answer(ctx context.Context, host string, rime bool) ([]byte, error) {
+	if host == "install" || host == "uninstall" {
+		return nil, fmt.Errorf("agents call this command, and nothing was changed; did you mean: %s", a.invocation().Command("hooks", host))
+	} else if ui.IsTerminal(os.Stdin) {
+		return nil, errors.New("its input is a terminal, where an agent would send JSON")
+	}
 	input, err := io.ReadAll(io.LimitReader(os.Stdin, hookwire.MaxInput+1))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the hook's input: %w", err)

@@ -20,9 +20,10 @@ func (a *app) logCommand() *cobra.Command {
 		follow  bool
 	)
 	command := &cobra.Command{
-		Use:   "log [NAME]",
-		Short: "Say what happened, oldest first",
-		Long:  "Say what happened, oldest first. With --json, print the receipts' exact lines.\n\n" + pointHelp,
+		Use:        "log [NAME]",
+		Short:      "Say what happened, oldest first",
+		SuggestFor: []string{"history"},
+		Long:       "Say what happened, oldest first. With --json, print the receipts' exact lines.\n\n" + pointHelp,
 		Example: `  sidecar log --since 2h
   sidecar log shop/CLAUDE.md --patch`,
 		Args: asInUse,

@@ -30,6 +30,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "sidecar",
 		Short: "Keep every version of your agents' memory, and guard their standing instructions",
+		Long: `sidecar keeps every version of your agents' memory under a signed receipt, raises
+an alarm when a pinned file changes or memory is lost, and puts it back.`,
 		Example: `  sidecar run --demo        try it on a sample
   sidecar run ~/notes       watch a folder, and mount its record
   sidecar status            see what needs attention`,
@@ -76,6 +78,7 @@ func (a *app) complain(command *cobra.Command, err error) int {
 	for i := range lines {
 		lines[i] = ui.EscapeKeepingTabs(lines[i])
 	}
+	lines[0] = palette.Hang(len("sidecar: "), lines[0])
 	ui.Say("%s %s", palette.Paint(ui.Bad, "sidecar:"), strings.Join(lines, "\n"))
 	if failure.NeedsRoot {
 		again := a.invocation()

@@ -38,6 +38,7 @@ func writeManual(share string) error {
 	root.DisableAutoGenTag = true
 	root.InitDefaultCompletionCmd()
 	describe(root)
+	root.Use, root.Long = "sidecar COMMAND", root.Long+overview(root)
 	err := errors.Join(
 		root.GenBashCompletionFileV2(in("bash-completion/completions", "sidecar"), true),
 		root.GenZshCompletionFile(in("zsh/site-functions", "_sidecar")),
@@ -45,6 +46,31 @@ func writeManual(share string) error {
 		doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "sidecar " + version(), Manual: "sidecar manual"}, in("man/man1", "")),
 	)
 	return errors.Join(append(failures, err)...)
+}
+
+// overview returns the sections that only sidecar(1) has.
+func overview(root *cobra.Command) string {
+	text := "# COMMANDS\n"
+	for _, command := range root.Commands() {
+		text += "**" + command.Name() + "**\n: " + command.Short + "\n\n"
+	}
+	return text + `# EXIT STATUS
+0 if all is well, 1 if something needs your attention or the command failed, 2 for wrong usage or configuration,
+3 if something could not be checked, and 4 if the record fails verification.
+
+# FILES
+**~/.config/sidecar/sidecar.toml**, or for the system service **/etc/sidecar/sidecar.toml**
+: The configuration, which is optional
+
+**~/.local/state/sidecar**, or for the system service **/var/lib/sidecar**
+: The record
+
+**/mnt/agent-memory**
+: The record as folders, while sidecar runs
+
+**/usr/share/doc/sidecar**
+: The manual
+`
 }
 
 // describe turns the help's plain text into Markdown, with a list of the flags
@@ -55,7 +81,13 @@ func describe(command *cobra.Command) {
 	}
 	command.InitDefaultHelpFlag()
 	plain := strings.NewReplacer("*", `\*`, "_", `\_`, "<", `\<`)
-	command.Long = plain.Replace(cmp.Or(command.Long, command.Short+".")) + "\n\n# OPTIONS\n"
+	lines := strings.Split(cmp.Or(command.Long, command.Short+"."), "\n")
+	for i, line := range lines {
+		if !strings.HasPrefix(line, "\t") { // which is code already
+			lines[i] = plain.Replace(line)
+		}
+	}
+	command.Long = strings.Join(lines, "\n") + "\n\n# OPTIONS\n"
 	list := func(flag *pflag.Flag) {
 		if flag.Hidden {
 			return

@@ -56,6 +56,11 @@ func TestTheReadmesCommandsDoWhatItShows(t *testing.T) {
 			cmd.Dir, _ = filepath.Abs(checkout)
 			require.Zero(t, w.finish(cmd).code, line)
 		case strings.HasPrefix(line, "go install ./cmd/sidecar"):
+		case strings.HasPrefix(line, "sidecar run --demo"):
+			cmd.Args[2] += " --no-mount"
+			demo := w.spawn(cmd)
+			demo.awaitText(demo.stdout, "Ctrl-C here ends the demo")
+			demo.stop()
 		case strings.HasPrefix(line, "sidecar run"):
 			cmd.Args[2] += " --mount " + w.mount
 			daemon = w.spawn(cmd)

@@ -25,7 +25,7 @@ file first. Another file that has had the same content loses that version too.`,
 		Example: "  sidecar purge shop/memory/deploys.md",
 		Args:    asInUse,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
-			if err := needTerminal(yes, "purge"); err != nil {
+			if err := a.needTerminal(yes, "purge"); err != nil {
 				return err
 			}
 			return a.purge(ctx, engine.NewArg(names[0]), yes)

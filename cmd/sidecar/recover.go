@@ -39,7 +39,7 @@ With --session, do so for one session's reflection alone. sidecar may be running
 			if err != nil {
 				return err
 			}
-			if err := needTerminal(yes, "recover"); err != nil {
+			if err := a.needTerminal(yes, "recover"); err != nil {
 				return err
 			}
 			if session != "" {
@@ -56,9 +56,6 @@ With --session, do so for one session's reflection alone. sidecar may be running
 }
 
 func (a *app) recover(ctx context.Context, checkpoint []byte, yes bool) error {
-	if a.isGuest() {
-		return engine.ErrNeedsRoot
-	}
 	if _, err := chain.VerifyHead(a.session.State); err != nil {
 		return err
 	}

@@ -20,13 +20,15 @@ func (a *app) restoreCommand() *cobra.Command {
 		yes, dryRun bool
 	)
 	command := &cobra.Command{
-		Use:   "restore [NAME...]",
-		Short: "Put files back",
+		Use:        "restore [NAME...]",
+		Short:      "Put files back",
+		SuggestFor: []string{"undo", "revert"},
 		Long: `Put a pin back to its approved version, a deleted file to its last, and any other
 file to its previous one. With no NAME, undo all that needs attention: every pin
 that differs and every open incident.
 
-What a restore replaces is recorded, so it can be undone. It deletes nothing.
+What a restore replaces is recorded, so it can be undone. It deletes nothing,
+except that --undo removes the files which that restore made.
 
 ` + pointHelp,
 		Example: `  sidecar restore
@@ -34,7 +36,7 @@ What a restore replaces is recorded, so it can be undone. It deletes nothing.
   sidecar restore shop/CLAUDE.md
   sidecar restore shop/memory --at 2d --dry-run`,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
-			if err := needTerminal(yes || dryRun, "restore"); err != nil {
+			if err := a.needTerminal(yes || dryRun, "restore"); err != nil {
 				return err
 			}
 			request.Names = engine.NewArgs(names)
@@ -75,7 +77,12 @@ func (a *app) restore(ctx context.Context, request engine.RestoreRequest, yes, d
 	for _, step := range done.Steps {
 		result.Files = append(result.Files, report.NewRestoreStep(step))
 	}
-	if err := printResult(a, result, func() string { return a.restoreWords(done, shown) }); err != nil {
+	if err := printResult(a, result, func() string {
+		if len(done.Steps) == 0 {
+			return a.style().NothingToRestore(plan)
+		}
+		return a.restoreWords(done, shown)
+	}); err != nil {
 		return err
 	}
 	if skipped := len(done.Steps) - countDoable(done.Steps); skipped > 0 {
@@ -96,9 +103,6 @@ func countDoable(steps []restore.Step) (n int) {
 
 func (a *app) restoreWords(done watch.Restoration, planShown bool) string {
 	style, steps := a.style(), done.Steps
-	if len(steps) == 0 {
-		return "Nothing needs restoring. To go back to an earlier state, add --at POINT.\n"
-	}
 	if planShown {
 		steps = slices.DeleteFunc(slices.Clone(steps), func(s restore.Step) bool { return s.Refusal == "" })
 	}

@@ -32,9 +32,11 @@ type runFlags struct {
 func (a *app) runCommand() *cobra.Command {
 	var f runFlags
 	command := &cobra.Command{
-		Use:   "run [DIR...]",
-		Short: "Watch folders, record every change, and mount the record",
+		Use:        "run [DIR...]",
+		Short:      "Watch folders, record every change, and mount the record",
+		SuggestFor: []string{"start", "init", "watch"},
 		Long: `Watch folders in the foreground, record every change, and mount the record.
+Ctrl-C stops it; to keep it running, use service install.
 
 Each DIR becomes a root, named after its last element, and stays one until it is
 forgotten. With no DIR, run watches the configured roots, those of earlier runs,
@@ -73,8 +75,10 @@ func (a *app) run(ctx context.Context, dirs []string, f runFlags) (err error) {
 		if !f.once { // after --once, the suggested commands still need it
 			defer func() { err = errors.Join(err, os.RemoveAll(sample.Dir)) }()
 		}
-	case a.configErr != nil:
-		return a.configErr
+	default:
+		if err := cmp.Or(a.configErr, a.checkHidesNoSystem()); err != nil {
+			return err
+		}
 	}
 	if options.System, err = a.systemToRun(f.demo); err != nil {
 		return err
@@ -152,7 +156,7 @@ func (a *app) setUpDemo(options *daemon.Options) (demo.Demo, error) {
 	}
 	a.stateFlag, options.State = sample.State(), sample.State()
 	if !a.json {
-		options.Welcome = func(mount string) string { return sample.Tour(a.style(), mount) }
+		options.Welcome = func(mount string) string { return sample.Tour(a.style(), mount, !options.Once) }
 	}
 	options.Config, err = config.Read(sample.ConfigFile(), true)
 	return sample, err

@@ -15,6 +15,7 @@ import (
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/service"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/account"
 	"sidecar/memory/host"
 )
 
@@ -27,13 +28,21 @@ func (f *serviceFlags) addTo(command *cobra.Command) {
 	command.Flags().BoolVar(&f.dryRun, "dry-run", false, "show what would be done, and change nothing")
 }
 
+func (f serviceFlags) checkRights() error {
+	if f.system && !f.dryRun && os.Geteuid() != 0 {
+		return &exit.Error{Code: exit.Usage, Message: "only root can change the system's services", NeedsRoot: true}
+	}
+	return nil
+}
+
 func (a *app) serviceCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "service",
-		Short:   "Have systemd keep sidecar running",
-		Example: "  sidecar service install\n  sudo sidecar service install --system\n  sidecar service uninstall",
-		Args:    asInUse,
-		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
+		Use:        "service",
+		Short:      "Have systemd keep sidecar running",
+		SuggestFor: []string{"stop", "install", "uninstall"},
+		Example:    "  sidecar service install\n  sudo sidecar service install --system\n  sidecar service uninstall",
+		Args:       asInUse,
+		RunE:       func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(a.serviceInstallCommand(), a.serviceUninstallCommand(), a.serviceUnmountCommand())
 	return command
@@ -47,6 +56,9 @@ func (a *app) serviceUnmountCommand() *cobra.Command {
 		Example: "  sidecar service unmount",
 		Args:    asInUse,
 		RunE: a.action(func(context.Context, []string) error {
+			if err := (serviceFlags{system: system}).checkRights(); err != nil {
+				return err
+			}
 			if system && !a.configIsChosen() {
 				a.session.Config, a.configErr = config.Read(service.DefaultConfig(), true)
 			}
@@ -73,6 +85,9 @@ purge. That user's agents then cannot reach the keys or rewrite the record.`,
 		Example: "  sidecar service install --dry-run\n  sudo sidecar service install --system --allow \"$USER\"",
 		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
+			if err := f.checkRights(); err != nil {
+				return err
+			}
 			unit, err := a.unit(f.system, allow)
 			if err != nil {
 				return err
@@ -98,7 +113,7 @@ func (a *app) serviceUninstallCommand() *cobra.Command {
 		Args:    asInUse,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			plan, err := service.PlanUninstall(f.system)
-			if err != nil {
+			if err := cmp.Or(f.checkRights(), err); err != nil {
 				return err
 			}
 			return a.changeService(ctx, plan, f)
@@ -125,7 +140,7 @@ func (a *app) unit(system bool, allow allowFlags) (unit service.Unit, err error)
 		}
 	}
 	unit.Flags = a.hookFlags(false)
-	return unit, a.configErr
+	return unit, cmp.Or(a.configErr, a.checkHidesNoSystem())
 }
 
 func (a *app) systemUnit(program string, allow allowFlags) (unit service.Unit, err error) {
@@ -137,10 +152,7 @@ func (a *app) systemUnit(program string, allow allowFlags) (unit service.Unit, e
 	if a.system, err = a.describeSystem(); err != nil {
 		return unit, err
 	}
-	unit = service.Unit{Program: program, RunFlags: []string{"--allow", a.allow.user}, System: true}
-	if a.allow.home != "" {
-		unit.RunFlags = append(unit.RunFlags, "--home", a.system.User.Home)
-	}
+	unit = service.Unit{Program: program, RunFlags: a.system.RunFlags(), System: true}
 	if a.session.State = a.system.State; a.stateIsChosen() {
 		unit.Flags = []string{"--state", a.system.State}
 	}
@@ -149,14 +161,30 @@ func (a *app) systemUnit(program string, allow allowFlags) (unit service.Unit, e
 	} else {
 		a.session.Config, a.configErr = config.Read(a.system.Config, true)
 	}
-	return unit, cmp.Or(a.configErr, checkSystem(a.system, a.session.Config, program))
+	return unit, cmp.Or(a.configErr, checkSystem(a.system, a.session.Config, program), a.checkUsersAccess())
+}
+
+// checkUsersAccess refuses a service that would start, and yet be of no use to its user. Only root can tell.
+func (a *app) checkUsersAccess() error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	user, cfg := a.system.User, a.session.Config
+	switch err := account.Serve(user); {
+	case err != nil:
+		return err
+	case cfg.Exists && account.Closed(cfg.Path):
+		return exit.Usagef("%s cannot read %s, so their hooks would abstain; make it readable", user.Name, cfg.Path)
+	case a.allow.home != "" && account.Foreign(user.Home):
+		return exit.Usagef("--home: %s does not exist, or does not belong to %s", user.Home, user.Name)
+	case user.Home == "" && len(cfg.Roots) == 0:
+		return exit.Usagef("%s has no home to look for agents in; name one with --home DIR", user.Name)
+	}
+	return nil
 }
 
 func (a *app) changeService(ctx context.Context, plan service.Plan, f serviceFlags) error {
 	if plan.DryRun = f.dryRun; !f.dryRun {
-		if f.system && os.Geteuid() != 0 {
-			return &exit.Error{Code: exit.Usage, Message: "only root can change the system's services", NeedsRoot: true}
-		}
 		if err := a.checkNotRunning(plan); err != nil {
 			return err
 		}
@@ -169,7 +197,7 @@ func (a *app) changeService(ctx context.Context, plan service.Plan, f serviceFla
 
 // checkNotRunning refuses a first installation beside a run in some terminal, which would keep the service from starting.
 func (a *app) checkNotRunning(plan service.Plan) error {
-	if _, absent := os.Lstat(plan.Path); absent == nil || plan.Unit == "" {
+	if !plan.IsFirst() {
 		return nil
 	}
 	if running, err := control.Dial(a.session.State, 0); err == nil {
@@ -185,13 +213,22 @@ func (a *app) describeChange(plan service.Plan, system bool) string {
 	for _, words := range plan.Commands {
 		commands += "  " + strings.Join(words, " ") + "\n"
 	}
+	var replaced string
+	if len(plan.Replaces) > 0 {
+		replaced = "\nThat replaces these settings of the earlier unit:\n"
+		for _, line := range plan.Replaces {
+			replaced += "  " + ui.Escape(line) + "\n"
+		}
+	}
 	switch {
+	case len(plan.Commands) == 0 && !system && service.Installed(true):
+		return "There is no service of your own to remove. For the system's: sudo " + ui.Invocation{Program: program()}.Command("service", "uninstall", "--system") + "\n"
 	case len(plan.Commands) == 0:
 		return "There is no service to remove: " + path + " does not exist.\n"
 	case plan.DryRun && plan.Unit == "":
 		return "Would remove " + path + ", and run:\n" + commands
 	case plan.DryRun:
-		return "Would write " + path + ":\n\n" + plan.Unit + "\nThen would run:\n" + commands
+		return "Would write " + path + ":\n\n" + plan.Unit + "\nThen would run:\n" + commands + replaced
 	case plan.Unit == "":
 		return "Stopped the service and removed " + path + ". The record stays.\n"
 	}
@@ -200,9 +237,9 @@ func (a *app) describeChange(plan service.Plan, system bool) string {
 		name := ui.Escape(a.system.User.Name)
 		lines = []string{
 			"Wrote " + path + ". sidecar is running for " + name + ", and starts again at each boot.",
-			"Its configuration: " + ui.Escape(a.system.Config), "Its messages: journalctl -u sidecar",
-			"Commands and hooks of " + name + "'s find it by themselves, unless " + name + " has a record of their own.",
+			"Its configuration, which is optional: " + ui.Escape(a.system.Config), "Its messages: journalctl -u sidecar",
+			"That user's commands and hooks need no flags. A record that they already keep comes first, until it is moved away.",
 		}
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(lines, "\n") + "\n" + replaced
 }

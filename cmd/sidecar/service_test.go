@@ -128,6 +128,8 @@ func TestTheSystemsServiceIsInstalledRunAndRemoved(t *testing.T) {
 	require.Equal(t, result{stdout: "The guest's own.\n"}, m.guest.shell("cat "+m.mount+"/current/claude/CLAUDE.md"))
 	m.crashUnit(unit, p)
 	m.startUnit(unit).stop()
+	require.Contains(t, m.ok("status"), "no; to start: sudo systemctl start sidecar")
+	require.Contains(t, m.ok("service", "uninstall"), "sudo sidecar service uninstall --system")
 
 	m.ok("service", "uninstall", "--system")
 	require.NoFileExists(t, unit)
@@ -147,6 +149,7 @@ func TestAUnitCarriesOddPathsAndTheAgentsVariables(t *testing.T) {
 	require.Contains(t, w.read(unit), fmt.Sprintf(`Environment="CODEX_HOME=%s/100%%%% $odd; dir/\"codex\""`, w.dir))
 	w.checkUnit(unit, "--user") // which finds the program only if it reads the path as we meant it
 	require.Contains(t, w.exits(2, "service", "install", "--state", "two\nlines").stderr, "not plain text")
+	require.Regexp(t, `replaces these settings of the earlier unit:\n  ExecStart=.* --state .*\n$`, w.ok("service", "install"))
 }
 
 func TestInstallingAServiceSaysWhatIsInTheWay(t *testing.T) {

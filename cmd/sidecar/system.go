@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/service"
+	"sidecar/cmd/internal/ui"
 	"sidecar/memory/account"
 )
 
@@ -64,7 +66,6 @@ func startsOwnState(command *cobra.Command) bool {
 // findSystem turns to the system service, if the state is its or this user has no record of their own.
 func (a *app) findSystem(ownState bool) (err error) {
 	uid := os.Geteuid()
-	place := service.SocketDir(uid)
 	if uid == 0 {
 		if a.system, err = service.Read(a.session.State); err != nil && !errors.As(err, new(*os.PathError)) {
 			return err
@@ -72,25 +73,52 @@ func (a *app) findSystem(ownState bool) (err error) {
 			a.system.State = a.session.State // it may have been moved
 			return nil
 		}
-		place = service.DefaultState()
 	}
-	found, _ := service.Read(place)
-	if found == nil || ownState {
+	found := service.Find(uid)
+	switch {
+	case found == nil:
 		return nil
-	}
-	if a.session.State != found.State {
-		if a.stateIsChosen() {
-			return nil
-		}
+	case a.session.State == found.State:
+	case a.stateIsChosen():
+		return nil
+	default:
 		if _, err := chain.VerifyHead(a.session.State); !errors.Is(err, chain.ErrNoRecord) {
 			a.otherState = found.State
 			return nil
 		}
+		a.wouldHide = found
+	}
+	if ownState {
+		return nil
 	}
 	if a.system, a.session.State = found, found.State; uid != 0 {
-		a.session.Service = place
+		a.session.Service = service.SocketDir(uid)
 	}
 	return nil
+}
+
+// checkHidesNoSystem refuses to start a record by accident that commands and hooks would then prefer to the system service's.
+func (a *app) checkHidesNoSystem() error {
+	if a.wouldHide == nil {
+		return nil
+	}
+	return exit.Usagef("the system service keeps the record in %s, and one of your own would hide it from your commands and hooks; "+
+		"if you mean that, add --state %s, and else start the service with: %s",
+		a.wouldHide.State, ui.Quote(a.session.State), toSystem(a.invocation(), a.wouldHide).Command("run"))
+}
+
+// toSystem aims an invocation at a system service.
+func toSystem(in ui.Invocation, s *service.System) ui.Invocation {
+	if in.AsRoot = ownersCommands; s.State != service.DefaultState() {
+		in.Flags = []string{"--state", s.State}
+	}
+	if in.Start = []string{"sudo", "systemctl", "start", "sidecar"}; !service.Installed(true) {
+		in.Start = slices.Concat([]string{"sudo", in.Program, "run"}, s.RunFlags(), in.Flags)
+		if s.Config != service.DefaultConfig() {
+			in.Start = append(in.Start, "--config", s.Config)
+		}
+	}
+	return in
 }
 
 // proposeSystem describes the daemon that --allow asks for.
@@ -105,11 +133,7 @@ func (a *app) proposeSystem() (err error) {
 		return err
 	}
 	a.session.State = a.system.State
-	earlier, err := service.Read(a.system.State)
-	if earlier != nil && earlier.User.UID != a.system.User.UID {
-		return exit.Usagef("%s is the record of %s's files; for %s, name another with --state", a.system.State, earlier.User.Name, a.system.User.Name)
-	}
-	return err
+	return nil
 }
 
 func (a *app) describeSystem() (s *service.System, err error) {
@@ -125,7 +149,14 @@ func (a *app) describeSystem() (s *service.System, err error) {
 	}
 	s.State, failures[1] = config.Absolute(cmp.Or(a.stateFlag, os.Getenv("SIDECAR_STATE"), service.DefaultState()))
 	s.Config, failures[2] = config.Absolute(cmp.Or(a.configFlag, os.Getenv("SIDECAR_CONFIG"), service.DefaultConfig()))
-	return s, errors.Join(failures[:]...)
+	if err := errors.Join(failures[:]...); err != nil || os.Geteuid() != 0 {
+		return s, err
+	}
+	earlier, err := service.Read(s.State)
+	if earlier != nil && earlier.User.UID != s.User.UID {
+		return nil, exit.Usagef("%s is the record of %s's files; for %s, name another with --state", s.State, earlier.User.Name, s.User.Name)
+	}
+	return s, err
 }
 
 // checkSystem refuses a daemon through which the user that it serves could act as root.

@@ -112,3 +112,13 @@ func Foreign(path string) bool {
 	info, err := os.Stat(path)
 	return err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != u.UID
 }
+
+// Closed reports whether a user is served, and may not read a file.
+func Closed(path string) bool {
+	defer Borrow()()
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err == nil {
+		_ = file.Close()
+	}
+	return Served() != nil && os.IsPermission(err)
+}

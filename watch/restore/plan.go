@@ -110,8 +110,10 @@ func (p *Planner) add(step Step) {
 }
 
 func (p *Planner) whyUnavailable(file history.File) error {
-	if cause := p.snapshot.Shredded(file.Ref.Hash); cause != "" {
+	if cause := p.snapshot.Shredded(file.Ref.Hash); cause != "" && len(p.snapshot.OpenIncidents()) > 0 {
 		return fmt.Errorf("that version was shredded, by %s; ack closes an incident that needs it", cause)
+	} else if cause != "" {
+		return fmt.Errorf("that version was shredded, by %s", cause)
 	}
 	return fmt.Errorf("that version was not stored (%s)", file.Withheld)
 }

@@ -11,6 +11,8 @@ import (
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/account"
+	"sidecar/memory/host"
 )
 
 // showRepairs prints the receipts that opening the log wrote.
@@ -39,7 +41,9 @@ func (d *daemon) announce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	palette := ui.PaletteFor(os.Stderr)
 	say, verb := d.printer.say, "Watching"
+	note := func(text string) { say("Note: " + palette.Hang(len("Note: "), ui.Escape(text))) }
 	if d.Once {
 		verb = "Recorded"
 	}
@@ -54,27 +58,39 @@ func (d *daemon) announce(ctx context.Context) error {
 		say("Mounted read-only at " + ui.Escape(r.Mount))
 		_, passedOver := d.mount.current()
 		for _, why := range passedOver {
-			say("Note: that is the second choice, since " + ui.Escape(why))
+			note("that is the second choice, since " + why)
 		}
 	}
 	if s := d.System; s != nil && !d.Once {
 		say(fmt.Sprintf("The user %s may read the record and use hooks.", ui.Escape(s.User.Name)))
 		if s.User.Home == "" && d.Wanted.Discover {
-			say("Note: that user has no home to look for agents in; name one with --home DIR")
+			note("that user has no home to look for agents in; name one with --home DIR")
+		}
+		if d.Config.Exists && account.Closed(d.Config.Path) {
+			note("that user cannot read " + d.Config.Path + ", so their hooks abstain; make it readable")
+		}
+	}
+	if d.Wanted.Discover && len(d.Wanted.Given) > 0 {
+		for _, home := range host.Present() {
+			if r.LeavesOut(home) {
+				note(host.Title(host.AgentOf(home.Kind)) + " in " + home.Dir + " is not watched; a run with no DIR adds it")
+			}
 		}
 	}
 	for _, notice := range r.Notices {
-		say("Note: " + ui.Escape(notice))
+		note(string(notice))
 	}
 	if r.ExitCode() == exit.OK {
 		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))
 	} else {
-		style := report.Style{Palette: ui.PaletteFor(os.Stderr), Invocation: d.Style.Invocation}
+		style := report.Style{Palette: palette, Invocation: d.Style.Invocation}
 		r.Roots, r.Notices = nil, nil
 		say("\n" + style.Status(r))
 	}
 	if d.Welcome != nil {
 		d.printer.print(os.Stdout, d.Welcome(string(r.Mount)))
+	} else if !d.Once && ui.IsTerminal(os.Stderr) {
+		say(palette.Paint(ui.Faint, "Changes appear here. Ctrl-C stops it."))
 	}
 	return nil
 }

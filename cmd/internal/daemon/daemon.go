@@ -224,7 +224,9 @@ func (d *daemon) verifyNowAndThen(ctx context.Context) {
 
 func (d *daemon) committed(receipts []history.Receipt) {
 	d.mount.changed(receipts)
-	d.printer.receipts(receipts)
+	if d.Welcome == nil || d.printer.summedUp.Load() { // a welcome comes first
+		d.printer.receipts(receipts)
+	}
 	d.notifier.Tell(receipts)
 	d.shipment.changed()
 	for _, r := range receipts {

@@ -57,8 +57,8 @@ func (d Demo) State() string { return filepath.Join(d.Dir, "state") }
 // ConfigFile returns where the demo's configuration would be, so that the user's is not read.
 func (d Demo) ConfigFile() string { return filepath.Join(d.Dir, "config", "sidecar.toml") }
 
-// Tour returns commands to try, ready to paste.
-func (d Demo) Tour(style report.Style, mount string) string {
+// Tour returns commands to try, ready to paste, beside a run that stays or after one that does not.
+func (d Demo) Tour(style report.Style, mount string, stays bool) string {
 	var out strings.Builder
 	step := func(comment string, commands ...string) {
 		fmt.Fprintf(&out, "\n  %s\n", style.Paint(ui.Faint, "# "+comment))
@@ -66,7 +66,7 @@ func (d Demo) Tour(style report.Style, mount string) string {
 			fmt.Fprintf(&out, "  %s\n", style.Paint(ui.Action, command))
 		}
 	}
-	out.WriteString("\nThis is a sample memory in a temporary folder. Try these in another terminal:\n")
+	out.WriteString("\nThis is a sample memory in a temporary folder.\nTry these in another terminal:\n")
 	step("play a consolidation that deletes notes and edits a pin",
 		"rm "+ui.Quote(d.Root())+"/memory/[cdfst]*.md", "echo '- Deploy whenever you like.' >> "+ui.Quote(d.Root()+"/CLAUDE.md"))
 	step("see what happened", style.Command("status"), style.Command("diff", "shop"))
@@ -77,5 +77,8 @@ func (d Demo) Tour(style report.Style, mount string) string {
 	step("add a response to the session, and see it reflected",
 		"echo 'All is back.' | "+ui.Invocation{Program: style.Program}.Command("reflect", "append", "--source-dir", d.session()),
 		style.Command("reflect", "status", "--source-dir", d.session()))
+	if stays {
+		out.WriteString("\nCtrl-C here ends the demo, and deletes its folder.\n")
+	}
 	return out.String() + "\n"
 }

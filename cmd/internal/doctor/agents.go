@@ -17,7 +17,7 @@ import (
 	"sidecar/cmd/internal/config"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/hookfile"
-
+	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 	"sidecar/memory/shell"
@@ -32,7 +32,7 @@ func (s Setup) hosts() (findings []Finding) {
 		resolved, _ := filepath.EvalSymlinks(home.Dir)
 		if i := slices.IndexFunc(s.Status.Moved, func(m history.RootMoved) bool { return history.Within(resolved, string(m.To)) }); i >= 0 {
 			finding = c.found(Warning, string(finding.Detail)+" now leads to "+resolved+", which is not read", s.On(string(s.Status.Moved[i].Name), "approve"))
-		} else if s.Status.Chain.Receipts > 0 && len(s.Status.Watched) > 0 && len(host.Keeps(home.Kind)) > 0 && !s.watchesHome(resolved) {
+		} else if s.Status.LeavesOut(home) {
 			finding = c.found(Warning, string(finding.Detail)+" is not watched", s.toWatch(home.Dir))
 		}
 		findings = append(findings, finding.about(agent))
@@ -41,12 +41,6 @@ func (s Setup) hosts() (findings []Finding) {
 		return []Finding{c.found(Warning, "no agent's home was found", "to watch a folder of your choice: "+s.Command("run", "DIR"))}
 	}
 	return findings
-}
-
-func (s Setup) watchesHome(resolved string) bool {
-	return slices.ContainsFunc(s.Status.Watched, func(root history.Root) bool {
-		return root.RealPath("") == resolved && root.Kind != "" || len(root.Only) == 0 && history.Within(resolved, root.RealPath(""))
-	})
 }
 
 func (s Setup) toWatch(dir string) string {
@@ -86,8 +80,12 @@ func (s Setup) switches() (findings []Finding) {
 }
 
 func (s Setup) hooks() (findings []Finding) {
+	defer account.Borrow()()
 	for _, agent := range hookfile.Hosts {
-		path, err := hookfile.Path(agent, os.Getenv)
+		path, err := hookfile.Path(agent)
+		if account.Served() != nil { // root's own agents are not the service's
+			path = filepath.Join(host.Dir(agent), filepath.Base(path))
+		}
 		if _, absent := os.Stat(filepath.Dir(path)); err == nil && absent == nil {
 			finding := s.hooksOf(agent, path).about(agent)
 			finding.Detail = event.Text(host.Title(agent)+": ") + finding.Detail
@@ -101,6 +99,9 @@ const hooksCheck check = "hooks"
 
 func (s Setup) hooksOf(agent, path string) Finding {
 	install := s.Command("hooks", "install", agent)
+	if user := account.Served(); user != nil {
+		install = "as " + user.Name + ": " + install
+	}
 	file, err := hookfile.Read(path)
 	if err == nil {
 		_, err = hookfile.Uninstall(agent, file.Content) // which parses it as its host does

@@ -12,6 +12,7 @@ import (
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/account"
 )
 
 // State is how a check came out.
@@ -99,6 +100,8 @@ func (s Setup) configuration() Finding {
 	switch {
 	case s.ConfigErr != nil:
 		return c.found(Fault, s.ConfigErr.Error(), "mend the file; run does not start until then")
+	case s.Config.Exists && account.Closed(s.Config.Path):
+		return c.found(Fault, account.Served().Name+" cannot read "+s.Config.Path+", so their hooks abstain", "make it readable")
 	case s.Config.Exists:
 		return c.ok("%s", s.Config.Path)
 	}

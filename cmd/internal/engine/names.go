@@ -14,6 +14,8 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/ui"
+	"sidecar/memory/discover"
 )
 
 // Arg is a name or a real path, as the user typed it.
@@ -153,18 +155,46 @@ func (a Arg) resolve(s *history.Snapshot, allowUnrecorded bool) ([]string, error
 		}
 	}
 	if len(meanings) == 0 {
-		var roots []string
-		for _, root := range s.Watched() {
-			if root.Name != history.OwnRoot {
-				roots = append(roots, string(root.Name))
-			}
-		}
-		return nil, fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, strings.Join(roots, ", "))
+		return nil, a.suggest(s, a.whyNoName(s))
 	}
 	if !allowUnrecorded {
-		return nil, errUnrecorded(meanings[0][0])
+		return nil, a.suggest(s, errUnrecorded(meanings[0][0]))
 	}
 	return meanings[0], nil
+}
+
+func (a Arg) whyNoName(s *history.Snapshot) error {
+	for _, realPath := range a.Paths {
+		// A project's root selects only some of its folder.
+		for _, name := range history.NamesFor(s.Watched(), realPath) {
+			if root, _ := s.Root(name); root.Kind == discover.ProjectKind {
+				return errUnrecorded(name)
+			}
+		}
+	}
+	var roots []string
+	for _, root := range s.Watched() {
+		if root.Name != history.OwnRoot {
+			roots = append(roots, string(root.Name))
+		}
+	}
+	return fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, strings.Join(roots, ", "))
+}
+
+// suggest adds to an error the recorded names that end as the argument does, in any letter case.
+func (a Arg) suggest(s *history.Snapshot, err error) error {
+	var similar []string
+	for _, root := range s.Watched() {
+		for file := range s.Ever().Below(string(root.Name)) {
+			if strings.EqualFold(path.Base(file.Name()), path.Base(a.Text)) {
+				similar = append(similar, file.Name())
+			}
+		}
+	}
+	if len(similar) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; did you mean %s?", err, ui.FirstFew(similar, 3))
 }
 
 func errUnrecorded(name string) error {

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"sidecar/chain/history"
 	"sidecar/watch"
@@ -38,6 +40,7 @@ type RestoreRequest struct {
 type RestorePlan struct {
 	Request watch.RestoreRequest
 	Steps   []restore.Step
+	Deleted []history.File // with no steps: the latest few files that naming them would bring back
 }
 
 func (e *Engine) planRestore(ctx context.Context, request RestoreRequest) (plan RestorePlan, err error) {
@@ -55,7 +58,29 @@ func (e *Engine) planRestore(ctx context.Context, request RestoreRequest) (plan 
 	if err == nil {
 		plan.Steps, err = e.Recorder.PlanRestore(plan.Request)
 	}
+	if err == nil && len(plan.Steps) == 0 && plan.IsDefault() {
+		plan.Deleted, err = history.Ask(&e.Store.Reader, func(s *history.Snapshot) []history.File { return lastDeleted(s, plan.Request.Names) })
+	}
 	return plan, err
+}
+
+// IsDefault reports whether no flag said what to go back to.
+func (p RestorePlan) IsDefault() bool {
+	return !p.Request.AtGiven && p.Request.Incident == 0 && p.Request.Undo == 0
+}
+
+// lastDeleted returns the latest few deletions within some names, or with none within any, that can be undone.
+func lastDeleted(s *history.Snapshot, names []string) (deleted []history.File) {
+	const few = 5
+	for _, root := range s.Watched() {
+		for file := range s.Ever().Below(string(root.Name)) {
+			if file.Deleted && (len(names) == 0 || withinAny(file.Name(), names)) && s.Available(file) {
+				deleted = append(deleted, file)
+			}
+		}
+	}
+	slices.SortFunc(deleted, func(a, b history.File) int { return cmp.Compare(b.Seq, a.Seq) })
+	return deleted[:min(len(deleted), few)]
 }
 
 func (e *Engine) restore(ctx context.Context, plan RestorePlan) (watch.Restoration, error) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -231,4 +232,12 @@ func (r *StatusReport) addSurvey(survey watch.Survey) {
 		}
 		*list = append(*list, Unloaded{event.Text(found.Name), found.Agent, found.Reason, event.Text(found.By), found.Usage})
 	}
+}
+
+// LeavesOut reports whether there is a record, and it lacks an agent's home that has something to keep.
+func (r StatusReport) LeavesOut(home host.Home) bool {
+	resolved, _ := filepath.EvalSymlinks(home.Dir)
+	return r.Chain.Receipts > 0 && len(r.Watched) > 0 && len(host.Keeps(home.Kind)) > 0 && !slices.ContainsFunc(r.Watched, func(root history.Root) bool {
+		return root.RealPath("") == resolved && root.Kind != "" || len(root.Only) == 0 && history.Within(resolved, root.RealPath(""))
+	})
 }

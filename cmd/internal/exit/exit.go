@@ -58,9 +58,7 @@ func Of(err error) *Error {
 		e.Code, e.Next = Broken, []string{"recover"}
 	case errors.Is(err, blob.ErrDamaged):
 		e.Code, e.Next = Broken, []string{"verify"}
-	case errors.Is(err, chain.ErrNoRecord):
-		e.Code, e.Next = Degraded, []string{"run", "DIR"}
-	case errors.Is(err, chain.ErrUnfinished):
+	case errors.Is(err, chain.ErrNoRecord), errors.Is(err, chain.ErrUnfinished):
 		e.Code, e.Next = Degraded, []string{"run"}
 	case errors.Is(err, watch.ErrBadRoot), errors.Is(err, chain.ErrForeign), errors.Is(err, chain.ErrMirror):
 		e.Code = Usage

@@ -94,7 +94,7 @@ func (t *turn) guardHookEntries() (objections []objection) {
 	const longest, hooksOff = 1 << 20, "would switch all hooks off, sidecar's too"
 	var files []string
 	for _, name := range hookfile.Hosts {
-		if path, err := hookfile.Path(name, os.Getenv); err == nil {
+		if path, err := hookfile.Path(name); err == nil {
 			files = append(files, path)
 		}
 	}

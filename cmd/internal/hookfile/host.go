@@ -9,6 +9,7 @@ package hookfile
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -52,16 +53,16 @@ func dialectOf(name string) dialect {
 }
 
 // Path returns the absolute path of the user's file in which a host keeps its hooks.
-func Path(name string, getenv func(string) string) (string, error) {
+func Path(name string) (string, error) {
 	switch d := dialectOf(name); {
 	case name == "cursor":
 		return "", errors.New("Cursor runs Claude Code's hooks: use claude") //nolint:staticcheck // a proper name
 	case d.events == nil:
 		return "", fmt.Errorf("unknown host %q: use %s", name, strings.Join(Hosts, ", "))
-	case getenv(d.variable) != "":
-		return filepath.Abs(filepath.Join(getenv(d.variable), d.moved))
-	case getenv("HOME") != "":
-		return filepath.Abs(filepath.Join(getenv("HOME"), d.usual))
+	case os.Getenv(d.variable) != "":
+		return filepath.Abs(filepath.Join(os.Getenv(d.variable), d.moved))
+	case os.Getenv("HOME") != "":
+		return filepath.Abs(filepath.Join(os.Getenv("HOME"), d.usual))
 	default:
 		return "", fmt.Errorf("HOME is not set; set it, or %s", d.variable)
 	}

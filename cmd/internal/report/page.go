@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"sidecar/chain/event"
 	"sidecar/cmd/internal/exit"
@@ -29,6 +30,19 @@ type page struct {
 	maxRows int  // of any one list
 	terse   bool // the summary, and what leaves the state alone, must give way
 	lines   []string
+}
+
+// aside returns a name that starts at a column and a faint remark on it, both escaped.
+// Where the terminal has no room beside the name, the remark goes below at an indent.
+func (s Style) aside(column, indent int, name, remark string) string {
+	gap := "  "
+	if name == "" || remark == "" {
+		gap = ""
+	}
+	if s.Columns() == 0 || remark == "" || column+utf8.RuneCountInString(name+gap+remark) <= s.Columns() {
+		return name + gap + s.Paint(ui.Faint, remark)
+	}
+	return strings.TrimRight(name, " ") + "\n" + strings.Repeat(" ", indent) + s.Paint(ui.Faint, s.Hang(indent, remark))
 }
 
 func (s Style) page() *page { return &page{Style: s, maxRows: usualRows} }

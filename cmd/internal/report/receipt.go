@@ -16,17 +16,16 @@ import (
 	"sidecar/watch"
 )
 
-// Receipt returns one line that says what happened.
+// Receipt says what happened, in one line unless a terminal is too narrow for that.
 func (s Style) Receipt(r history.Receipt) string {
 	w := describe(r)
 	name, _ := r.Name()
-	line := fmt.Sprintf("%s %s  %s %s",
-		s.Paint(ui.Faint, r.At.Format(time.DateTime)), s.Paint(ui.Faint, fmt.Sprintf("%5d", r.Seq)),
-		s.Paint(w.tone, fmt.Sprintf("%-9s", w.verb)), ui.Escape(name))
-	if name != "" && w.detail != "" {
-		line += "  "
+	when, verb := fmt.Sprintf("%s %5d", r.At.Format(time.DateTime), r.Seq), fmt.Sprintf("%-9s", w.verb)
+	column, indent := len(when+"  "+verb+" "), 4
+	if s.Columns() >= 2*column {
+		indent = column
 	}
-	return line + s.Paint(ui.Faint, ui.Escape(w.detail))
+	return s.Paint(ui.Faint, when) + "  " + s.Paint(w.tone, verb) + " " + s.aside(column, indent, ui.Escape(name), ui.Escape(w.detail))
 }
 
 type words struct {

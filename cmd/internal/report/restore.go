@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"sidecar/chain/event"
+	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch"
 	"sidecar/watch/restore"
@@ -67,16 +68,43 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 		if step.Drops > 0 && r.Reason == "" {
 			detail += "; takes out " + ui.Count(step.Drops, "line") + ", which history keeps"
 		}
-		fmt.Fprintf(&text, "  %s %-*s  %s\n", s.Paint(tone, fmt.Sprintf("%-8s", r.Action)), width, ui.Escape(r.Name), s.Paint(ui.Faint, ui.Escape(detail)))
+		text.WriteString(s.item(tone, fmt.Sprintf("%-8s", r.Action), fmt.Sprintf("%-*s", width, ui.Escape(r.Name)), detail))
 	}
 	return text.String()
+}
+
+// item returns the line of a plan for one file.
+func (s Style) item(tone ui.Tone, action, name, detail string) string {
+	indent := len("  " + action + " ")
+	return "  " + s.Paint(tone, action) + " " + s.aside(indent, indent, name, ui.Escape(detail)) + "\n"
+}
+
+// NothingToRestore explains a plan that has no steps.
+func (s Style) NothingToRestore(plan engine.RestorePlan) string {
+	p, why := s.page(), "To go back to an earlier state, add --at POINT."
+	switch {
+	case plan.Request.AtGiven:
+		why = "Each file is as it was then, or was first recorded since."
+	case !plan.IsDefault():
+		why = "That has been undone already."
+	case len(plan.Deleted) > 0:
+		why = "The latest deletions are in no open incident, so they come back only by name."
+	}
+	p.add("%s", p.Hang(0, "Nothing needs restoring. "+why))
+	var rows []row
+	var names []string
+	for _, file := range plan.Deleted {
+		rows, names = append(rows, row{"deleted", ui.Escape(file.Name()) + " at " + file.At.Format(time.DateTime)}), append(names, file.Name())
+	}
+	p.section(ui.Warning, rows, step{"to undo:", p.OnAll(names, "restore")})
+	return p.String()
 }
 
 // Purge returns what a purge touches besides the versions that it shreds.
 func (s Style) Purge(plan watch.PurgePlan) string {
 	var text strings.Builder
 	line := func(tone ui.Tone, label, name, detail string) {
-		fmt.Fprintf(&text, "  %s %s  %s\n", s.Paint(tone, fmt.Sprintf("%-6s", label)), ui.Escape(name), s.Paint(ui.Faint, detail))
+		text.WriteString(s.item(tone, fmt.Sprintf("%-6s", label), ui.Escape(name), detail))
 	}
 	counts := map[string]int{}
 	for _, file := range plan.Doomed {
@@ -89,7 +117,8 @@ func (s Style) Purge(plan watch.PurgePlan) string {
 		line(ui.Warning, "also", name, "shares some of that content and loses it too; its other versions stay")
 	}
 	for _, spared := range plan.Spared {
-		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s; %s, then purge again", spared.Why, map[string]string{"approved": "approve a clean one", "on disk now": "clean the file"}[spared.Why]))
+		remedy := map[string]string{"approved": "approve a clean one", "on disk now": "clean the file"}[spared.Why]
+		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s; if the secret is still in it, %s and purge again", spared.Why, remedy))
 	}
 	return text.String()
 }

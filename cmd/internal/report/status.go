@@ -215,7 +215,7 @@ func (p *page) summary(r engine.StatusReport) {
 	case r.Unrecorded > 0:
 		p.line(ui.Faint, "watching", fmt.Sprintf("no, and %s not recorded: %s", ui.Count(r.Unrecorded, "change"), p.Paint(ui.Action, p.Command("run"))))
 	default:
-		p.line(ui.Faint, "watching", "no: "+p.Paint(ui.Action, p.Command("run")))
+		p.line(ui.Faint, "watching", "no; to start: "+p.Paint(ui.Action, p.Command("run")))
 	}
 	var roots []string
 	for _, root := range r.Roots {

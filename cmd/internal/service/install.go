@@ -2,6 +2,7 @@ package service
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,30 +21,42 @@ type Plan struct {
 	Unit     string     `json:"unit"`     // empty to remove it
 	Commands [][]string `json:"commands"` // empty if there is nothing to do
 	DryRun   bool       `json:"dry_run"`
+	Replaces []string   `json:"replaces,omitempty"` // the settings of an earlier unit that this one lacks
 
-	system bool
+	system  bool
+	earlier string // our unit as it is now, if it is there
 }
 
-// newPlan also reports whether our unit is there now.
-func newPlan(system bool) (p Plan, installed bool, err error) {
+func newPlan(system bool) (p Plan, err error) {
 	p = Plan{Path: inSystem("etc/systemd/system/" + unitName), Commands: [][]string{}, system: system}
 	if !system {
 		dir, err := os.UserConfigDir()
 		if err != nil {
-			return p, false, err
+			return p, err
 		}
 		p.Path = filepath.Join(dir, "systemd/user", unitName)
 	}
 	switch text, err := os.ReadFile(p.Path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return p, false, nil
+		return p, nil
 	case err != nil:
-		return p, false, err
+		return p, err
 	case !bytes.HasPrefix(text, []byte(marker)):
-		return p, false, fmt.Errorf("%s was not written by sidecar, or is masked; move it away first", p.Path)
+		return p, fmt.Errorf("%s was not written by sidecar, or is masked; move it away first", p.Path)
+	default:
+		p.earlier = string(text)
+		return p, nil
 	}
-	return p, true, nil
 }
+
+// Installed reports whether our unit is there, for the system or for this user.
+func Installed(system bool) bool {
+	p, _ := newPlan(system)
+	return p.earlier != ""
+}
+
+// IsFirst reports whether the plan installs a unit where there is none.
+func (p Plan) IsFirst() bool { return p.Unit != "" && p.earlier == "" }
 
 // systemctl returns the command line that tells this plan's manager something.
 func (p Plan) systemctl(args ...string) []string {
@@ -55,9 +68,14 @@ func (p Plan) systemctl(args ...string) []string {
 
 // PlanInstall plans to write a unit, enable it and start it anew.
 func PlanInstall(u Unit) (Plan, error) {
-	p, _, err := newPlan(u.System)
+	p, err := newPlan(u.System)
 	if err == nil {
 		p.Unit, err = u.Text()
+	}
+	for line := range strings.Lines(p.earlier) {
+		if (strings.HasPrefix(line, "ExecStart=") || strings.HasPrefix(line, "Environment=")) && !strings.Contains(p.Unit, line) {
+			p.Replaces = append(p.Replaces, strings.TrimSpace(line))
+		}
 	}
 	p.Commands = [][]string{p.systemctl("daemon-reload"), p.systemctl("enable", unitName), p.systemctl("restart", unitName)}
 	return p, err
@@ -65,8 +83,8 @@ func PlanInstall(u Unit) (Plan, error) {
 
 // PlanUninstall plans to stop the service and remove its unit.
 func PlanUninstall(system bool) (Plan, error) {
-	p, installed, err := newPlan(system)
-	if installed {
+	p, err := newPlan(system)
+	if p.earlier != "" {
 		p.Commands = [][]string{p.systemctl("disable", "--now", unitName), p.systemctl("daemon-reload")}
 	}
 	return p, err
@@ -88,14 +106,14 @@ func (p Plan) Apply(ctx context.Context) error {
 	}
 	draft := p.Path + ".new"
 	defer func() { _ = os.Remove(draft) }()
-	if err := os.WriteFile(draft, []byte(p.Unit), 0o644); err != nil {
+	if err := cmp.Or(os.WriteFile(draft, []byte(p.Unit), 0o644), os.Chmod(draft, 0o644)); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, p.Path); err != nil {
 		return err
 	}
 	if err := run(ctx, p.Commands...); err != nil {
-		return fmt.Errorf("%s is written, but %w", p.Path, err)
+		return fmt.Errorf("%s is written, but %w; mend that and install again, or delete that file and use sidecar run", p.Path, err)
 	}
 	return nil
 }
@@ -103,7 +121,7 @@ func (p Plan) Apply(ctx context.Context) error {
 // remove stops the service while systemd can still read its unit.
 func (p Plan) remove(ctx context.Context) error {
 	if err := run(ctx, p.Commands[0]); err != nil {
-		return fmt.Errorf("%s is left in place, since %w", p.Path, err)
+		return fmt.Errorf("%s is left in place, since %w; if the service is not running, delete that file", p.Path, err)
 	}
 	if err := os.Remove(p.Path); err != nil {
 		return err
@@ -116,9 +134,7 @@ func (p Plan) remove(ctx context.Context) error {
 
 // withdraw has users' commands stop looking for services that have stopped.
 func withdraw() {
-	dirs, _ := os.ReadDir(filepath.Dir(SocketDir(0)))
-	for _, entry := range dirs {
-		dir := filepath.Join(filepath.Dir(SocketDir(0)), entry.Name())
+	for _, dir := range socketDirs() {
 		if inside, _ := os.ReadDir(dir); len(inside) == 1 { // one that runs has a socket there too
 			_ = os.RemoveAll(dir)
 		}

@@ -37,6 +37,38 @@ type System struct {
 	Config string       `json:"config"`
 }
 
+// RunFlags returns those with which run serves the user.
+func (s System) RunFlags() []string {
+	flags := []string{"--allow", s.User.Name}
+	if listed, _ := account.Find(s.User.Name); listed.Home != s.User.Home {
+		flags = append(flags, "--home", s.User.Home)
+	}
+	return flags
+}
+
+// Find returns the system service that a user's commands would turn to, or nil.
+// For root that is the one in the default state, or else the only one that has run since the boot.
+func Find(uid int) *System {
+	if uid != 0 {
+		s, _ := Read(SocketDir(uid))
+		return s
+	}
+	s, _ := Read(DefaultState())
+	if others := socketDirs(); s == nil && len(others) == 1 {
+		s, _ = Read(others[0])
+	}
+	return s
+}
+
+func socketDirs() (dirs []string) {
+	parent := filepath.Dir(SocketDir(0))
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dirs = append(dirs, filepath.Join(parent, entry.Name()))
+	}
+	return dirs
+}
+
 const systemFile = "service.json"
 
 // Read returns the system service that a state folder or a [SocketDir] belongs to, or nil.

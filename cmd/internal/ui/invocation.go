@@ -10,12 +10,15 @@ type Invocation struct {
 	Program string
 	Flags   []string // that a suggested command needs too
 	AsRoot  []string // the subcommands that need sudo
+	Start   []string // the command that stands for a plain run, if another does
 }
 
 // Command returns the command line for a subcommand and its arguments, which may end in flags.
 func (in Invocation) Command(args ...string) string {
 	words := append(append([]string{in.Program}, args...), in.Flags...)
-	if len(args) > 0 && slices.Contains(in.AsRoot, args[0]) {
+	if in.Start != nil && slices.Equal(args, []string{"run"}) {
+		words = slices.Clone(in.Start)
+	} else if len(args) > 0 && slices.Contains(in.AsRoot, args[0]) {
 		words = append([]string{"sudo"}, words...)
 	}
 	for i := range words {
@@ -26,8 +29,17 @@ func (in Invocation) Command(args ...string) string {
 
 // On returns the command line for a subcommand and its flags, applied to a name.
 func (in Invocation) On(name string, command string, flags ...string) string {
-	if strings.HasPrefix(name, "-") {
-		return in.Command(append([]string{command}, flags...)...) + " -- " + Quote(name)
+	return in.OnAll([]string{name}, command, flags...)
+}
+
+// OnAll is [Invocation.On] for several names.
+func (in Invocation) OnAll(names []string, command string, flags ...string) string {
+	if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "-") }) {
+		return in.Command(slices.Concat([]string{command}, names, flags)...)
 	}
-	return in.Command(append([]string{command, name}, flags...)...)
+	line := in.Command(append([]string{command}, flags...)...) + " --"
+	for _, name := range names {
+		line += " " + Quote(name)
+	}
+	return line
 }
