@@ -83,7 +83,7 @@ func TestANarrowTerminalWrapsWordsAndLeavesCommandsWhole(t *testing.T) {
 	w.record()
 	w.removeNotes(0, 8)
 	w.incident()
-	for _, args := range [][]string{{"status"}, {"run", "--help"}, {"restore", "--dry-run"}} {
+	for _, args := range [][]string{{"status"}, {"run", "--help"}, {"restore", "--dry-run"}, {"log", "shop/memory"}} {
 		piped := w.finish(w.program(sidecar, args...)).stdout
 		words := strings.Fields(piped)
 		shown, _ := w.onTerminalOf(columns, args...)

@@ -32,17 +32,20 @@ type page struct {
 	lines   []string
 }
 
-// aside returns a name that starts at a column and a faint remark on it, both escaped.
-// Where the terminal has no room beside the name, the remark goes below at an indent.
-func (s Style) aside(column, indent int, name, remark string) string {
-	gap := "  "
-	if name == "" || remark == "" {
-		gap = ""
+func (s Style) fits(column int, text string) bool {
+	return s.Columns() == 0 || column+utf8.RuneCountInString(text) <= s.Columns()
+}
+
+// aside returns a name that starts at a column, and a faint remark beside it or, for lack of room, below. Both are escaped.
+func (s Style) aside(column int, name, remark string) string {
+	switch {
+	case name == "" || remark == "":
+	case s.fits(column, name+"  "+remark):
+		name += "  "
+	default:
+		name = strings.TrimRight(name, " ") + "\n" + strings.Repeat(" ", column)
 	}
-	if s.Columns() == 0 || remark == "" || column+utf8.RuneCountInString(name+gap+remark) <= s.Columns() {
-		return name + gap + s.Paint(ui.Faint, remark)
-	}
-	return strings.TrimRight(name, " ") + "\n" + strings.Repeat(" ", indent) + s.Paint(ui.Faint, s.Hang(indent, remark))
+	return name + s.Paint(ui.Faint, s.Hang(column, remark))
 }
 
 func (s Style) page() *page { return &page{Style: s, maxRows: usualRows} }

@@ -21,11 +21,13 @@ func (s Style) Receipt(r history.Receipt) string {
 	w := describe(r)
 	name, _ := r.Name()
 	when, verb := fmt.Sprintf("%s %5d", r.At.Format(time.DateTime), r.Seq), fmt.Sprintf("%-9s", w.verb)
-	column, indent := len(when+"  "+verb+" "), 4
-	if s.Columns() >= 2*column {
-		indent = column
+	head, column := s.Paint(ui.Faint, when)+"  "+s.Paint(w.tone, verb)+" ", len(when+"  "+verb+" ")
+	name, detail := ui.Escape(name), ui.Escape(w.detail)
+	if name+detail != "" && !s.fits(column, name+"  "+detail) {
+		const indent = "    "
+		head, column = head+"\n"+indent, len(indent)
 	}
-	return s.Paint(ui.Faint, when) + "  " + s.Paint(w.tone, verb) + " " + s.aside(column, indent, ui.Escape(name), ui.Escape(w.detail))
+	return head + s.aside(column, name, detail)
 }
 
 type words struct {

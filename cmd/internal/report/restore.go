@@ -75,8 +75,7 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 
 // item returns the line of a plan for one file.
 func (s Style) item(tone ui.Tone, action, name, detail string) string {
-	indent := len("  " + action + " ")
-	return "  " + s.Paint(tone, action) + " " + s.aside(indent, indent, name, ui.Escape(detail)) + "\n"
+	return "  " + s.Paint(tone, action) + " " + s.aside(len("  "+action+" "), name, ui.Escape(detail)) + "\n"
 }
 
 // NothingToRestore explains a plan that has no steps.
