@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch/alarm"
@@ -96,9 +97,8 @@ func (j judge) weigh(root *root, burst history.Burst, pending []history.Change) 
 			}
 		}
 	}
-	c.Present = append(c.Present,
-		recorded(func(f history.File) bool { return burst.ID != 0 && f.Seq >= burst.ID }),
-		recorded(func(f history.File) bool { return burst.ID == 0 || f.Seq < burst.ID }))
+	c.Present = append(c.Present, recorded(func(f history.File) bool { return burst.ID != 0 && f.Seq >= burst.ID }))
+	c.Older = recorded(func(f history.File) bool { return burst.ID == 0 || f.Seq < burst.ID })
 	found := j.Loss.Judge(c)
 	loss.Files = found
 
@@ -117,8 +117,38 @@ func (j judge) weigh(root *root, burst history.Burst, pending []history.Change) 
 			loss.Since = after.At.UTC()
 		}
 	}
-	loss.Count = len(loss.Files)
+	if loss.Count = len(loss.Files); loss.Count > 0 && len(loss.Writers) > 0 {
+		if culprits := j.culprits(loss); len(culprits) > 0 {
+			loss.Writers = culprits
+		}
+	}
 	return loss
+}
+
+// culprits returns who made those changes of a burst that lost something. The burst's own list is a guess from sizes.
+func (j judge) culprits(loss history.Loss) (writers []history.Writer) {
+	const most = 4
+	losing := map[int64]bool{}
+	for _, lost := range loss.Files {
+		losing[lost.After] = true
+	}
+	from, err := chain.Seek(j.past.Dir(), loss.From)
+	if err != nil {
+		return nil
+	}
+	for line, err := range chain.Lines(j.past.Dir(), from, loss.Through+1) {
+		if err != nil || len(writers) == most {
+			break
+		}
+		if !losing[line.Seq] {
+			continue
+		}
+		r, _ := history.Decode(line)
+		if c, _ := r.Record.(history.Change); c.Writer != nil && !slices.ContainsFunc(writers, func(w history.Writer) bool { return w.Program == c.Writer.Program }) {
+			writers = append(writers, *c.Writer)
+		}
+	}
+	return writers
 }
 
 // overlay adds pending changes to a case, and returns their names.

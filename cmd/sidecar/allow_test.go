@@ -134,11 +134,10 @@ func TestNobodyStartsARecordThatHidesTheServicesByAccident(t *testing.T) {
 	m.serve(m.root, "--state", state).stop()
 	start := fmt.Sprintf("sudo sidecar run --allow %d --home %s --state %s", guestID, m.home, state)
 	require.Contains(t, m.ok("status"), "no; to start: "+start, "root finds it with no flags")
+	require.Contains(t, m.guest.status(3).Problems[0], "to start it: "+start)
 	for _, w := range []*world{m.world, m.guest} {
 		for _, args := range [][]string{{"run", "--once", m.root}, {"service", "install", "--dry-run"}} {
-			said := w.exits(2, args...).stderr
-			require.Contains(t, said, "one of your own would hide it")
-			require.Contains(t, said, start)
+			require.Contains(t, w.exits(2, args...).stderr, "one of your own would hide it")
 		}
 		w.ok("run", "--demo", "--once")
 	}

@@ -27,7 +27,7 @@ type app struct {
 	session    engine.Session
 	system     *service.System  // if the state is a system service's
 	otherState string           // that of a system service which this user's own record hides
-	wouldHide  *service.System  // the one that a first record of this user's own would hide
+	wouldHide  bool             // a first record of this user's own would hide a system service's
 	notifier   *notify.Notifier // for the alarms that this process raises, when no daemon runs
 	configErr  error            // the session then has the default configuration
 }

@@ -31,6 +31,7 @@ func TestAMistypedNameGetsASuggestion(t *testing.T) {
 	w.write("AGENTS.md", instructions)
 	w.ok("run", "--once", "--project", w.root)
 	require.Contains(t, w.exits(1, "show", "agents.md").stderr, "is in no watched root; a name is a path, or starts with a root (shop); did you mean shop/AGENTS.md?")
+	require.Contains(t, w.exits(1, "show", "shop/AGENTS").stderr, "did you mean shop/AGENTS.md?")
 	require.Contains(t, w.exits(1, "show", w.path("AGENT.md")).stderr, "nothing has been recorded as shop/AGENT.md")
 }
 
@@ -39,6 +40,7 @@ func TestAMistypedCommandLeadsToTheRightOne(t *testing.T) {
 	for typed, meant := range map[string]string{"start": "run", "undo": "restore", "history": "log", "uninstall": "hooks"} {
 		require.Contains(t, w.exits(2, typed).stderr, "\t"+meant+"\n")
 	}
+	require.Contains(t, w.exits(2, "help", "restor").stderr, "\trestore\n")
 	require.Contains(t, w.exits(0, "hook", "install").stderr, "did you mean: sidecar hooks install")
 	typedIn, _ := w.onTerminal("hook", "claude")
 	typedIn.awaitText(typedIn.stdout, "its input is a terminal")
@@ -53,4 +55,14 @@ func TestTheFirstStepsSayWhatIsStillToDo(t *testing.T) {
 	w.ok("run", "--once")
 	require.NotContains(t, w.exits(0, "run", "--once", w.root).stderr, leftOut)
 	require.Empty(t, w.exits(0, "hooks", "install").stderr)
+}
+
+func TestTheMendForAFolderThatCannotBeSearchedNamesTheFolder(t *testing.T) {
+	w := newWorld(t)
+	w.write("sub/a.md", "a\n")
+	w.unprivileged()
+	w.record()
+	w.chmod("sub", 0o444)
+	defer w.chmod("sub", 0o755)
+	require.Contains(t, w.exits(3, "status").stdout, "chmod u+rX "+w.path("sub")+"\n")
 }

@@ -46,3 +46,14 @@ func fitTableRow(palette ui.Palette, line string) string {
 	}
 	return head + palette.Hang(len(head), text)
 }
+
+// refuseUnknownTopics has help treat a mistyped command as the command line does. Cobra's would exit 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  sidecar help restore"
+	help.Args = func(_ *cobra.Command, topic []string) error {
+		_, _, err := root.Find(topic)
+		return err
+	}
+}

@@ -234,6 +234,22 @@ func TestTextThatTurnsUpElsewhereEndsTheIncident(t *testing.T) {
 	require.Contains(t, w.ok("log"), "incident 1 was withdrawn")
 }
 
+func TestALossBringsBackTheFilesThatHadCopiesButNotThoseThatMoved(t *testing.T) {
+	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
+		w.writeNotes(7)
+		w.write("copy.md", w.read(noteName(5)))
+		begin()
+		w.rename(noteName(6), "moved.md")
+		removed := w.removeNotes(0, 6)
+		id, names := w.incident()
+		require.Equal(w, removed, names)
+		w.ok("restore", "--incident", id, "--yes")
+		require.Equal(w, w.read("copy.md"), w.read(noteName(5)))
+		require.NoFileExists(w, w.path(noteName(6)))
+		w.status(0)
+	})
+}
+
 func TestAnIncidentStaysOpenUntilAllOfItIsDealtWith(t *testing.T) {
 	w := newWorld(t)
 	w.writeNotes(40)

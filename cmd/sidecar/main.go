@@ -60,6 +60,7 @@ an alarm when a pinned file changes or memory is lost, and puts it back.`,
 	group("Evidence:", a.replayCommand(), a.checkpointCommand(), a.proofCommand())
 	group("Many machines:", a.collectCommand(), a.fleetCommand())
 	root.AddCommand(a.serviceCommand(), a.versionCommand())
+	refuseUnknownTopics(root)
 	return root
 }
 

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -113,6 +114,22 @@ func TestWhoWroteIt(t *testing.T) {
 	daemon.awaitDisk()
 	log := w.receipts("shop/sub")
 	require.Equal(t, os.Getpid(), log[len(log)-1].Payload.Writer.PID)
+}
+
+func TestALossNamesWhoeverLostTheTextAndNobodyElse(t *testing.T) {
+	w := newWorld(t)
+	need(t, isolated, "the privilege for fanotify")
+	w.write("long.md", lines("long", 20))
+	w.write("overwritten.md", lines("old", 10))
+	daemon := w.start(w.root, "--no-mount")
+	w.write("long.md", strings.TrimSuffix(lines("long", 20), "\n")) // which shrinks it, and loses nothing
+	cmd := w.program("bash", "-c", "seq 1000 > numbers; printf '%s\\n' \"$(< numbers)\" 1<> shop/overwritten.md; read done")
+	_, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	w.spawn(cmd)
+	daemon.awaitText(daemon.stdout, `"size":3893`)
+	w.incident()
+	require.Contains(t, w.exits(1, "status").stdout, fmt.Sprintf(", by bash (pid %d, uid 0)\n", cmd.Process.Pid))
 }
 
 func TestWithoutThePrivilegeTheWriterIsUnknown(t *testing.T) {

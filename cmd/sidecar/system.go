@@ -86,25 +86,25 @@ func (a *app) findSystem(ownState bool) (err error) {
 			a.otherState = found.State
 			return nil
 		}
-		a.wouldHide = found
+		a.wouldHide = true
 	}
 	if ownState {
 		return nil
 	}
 	if a.system, a.session.State = found, found.State; uid != 0 {
 		a.session.Service = service.SocketDir(uid)
+		a.session.StartService = func() string { return a.invocation().Command("run") }
 	}
 	return nil
 }
 
 // checkHidesNoSystem refuses to start a record by accident that commands and hooks would then prefer to the system service's.
 func (a *app) checkHidesNoSystem() error {
-	if a.wouldHide == nil {
+	if !a.wouldHide {
 		return nil
 	}
-	return exit.Usagef("the system service keeps the record in %s, and one of your own would hide it from your commands and hooks; "+
-		"if you mean that, add --state %s, and else start the service with: %s",
-		a.wouldHide.State, ui.Quote(a.session.State), toSystem(a.invocation(), a.wouldHide).Command("run"))
+	return &exit.Error{Code: exit.Usage, Next: []string{"status"}, Message: "the system service keeps the record here, and one of your own " +
+		"would hide it from your commands and hooks; if you mean that, add --state " + ui.Quote(a.session.State)}
 }
 
 // toSystem aims an invocation at a system service.

@@ -104,7 +104,7 @@ func (r *root) judgeBy(t Thresholds) []history.LostFile {
 			older = append(older, now)
 		}
 	}
-	c.Present, c.Count = []iter.Seq[history.File]{slices.Values(written), slices.Values(older)}, len(written)+len(older)
+	c.Present, c.Older, c.Count = []iter.Seq[history.File]{slices.Values(written)}, slices.Values(older), len(written)+len(older)
 	return t.Judge(c)
 }
 

@@ -43,6 +43,7 @@ type Case struct {
 	// Present is all the files that are there now, in groups. Those where moved
 	// text is likeliest come first; a group is read only if the earlier ones explain too little.
 	Present []iter.Seq[history.File]
+	Older   iter.Seq[history.File] // if set, a last group: the files that the burst did not write
 	Count   int
 
 	Raised bool // the burst is an incident already, so whatever it has lost counts
@@ -56,7 +57,8 @@ type Reader func(history.File) ([]byte, bool)
 
 // Judge returns what was lost, by name, or nil if that is too little for an alarm.
 //
-// Only text that is no longer anywhere in the root counts.
+// Only text that is no longer anywhere in the root counts. But a loss also lists the
+// files that its burst removed and did not move, even if older files have their text.
 func (t Thresholds) Judge(c Case) []history.LostFile {
 	if c.Raised {
 		return c.judge(c.Burst, func(all []damage) bool { return slices.ContainsFunc(all, func(d damage) bool { return d.lost > 0 }) })
@@ -69,6 +71,9 @@ func (t Thresholds) Judge(c Case) []history.LostFile {
 	}
 	if !dayIsLoss(len(c.Departed)) {
 		return nil
+	}
+	if c.Older != nil { // an older file may be where one of these was moved to, earlier in the day
+		c.Present, c.Older = append(slices.Clip(c.Present), c.Older), nil
 	}
 	return c.judge(c.Departed, func(all []damage) bool {
 		removed, _ := countRemoved(all)
@@ -137,18 +142,30 @@ func (c Case) judge(histories [][]history.File, isLoss func([]damage) bool) []hi
 		}
 	}
 	var all []damage
-	for group := 0; ; group++ {
+	stillLoss := func() bool {
 		all = all[:0]
 		for _, s := range subjects {
 			all = append(all, s.damage(missing))
 		}
-		if markMoved(all); !isLoss(all) {
+		markMoved(all)
+		return isLoss(all)
+	}
+	if !stillLoss() {
+		return nil
+	}
+	for _, group := range c.Present {
+		if missing.discount(group, c.Read); !stillLoss() {
 			return nil
 		}
-		if group == len(c.Present) {
-			break
+	}
+	unmoved := map[int]bool{}
+	if c.Older != nil {
+		for i, d := range all {
+			unmoved[i] = d.removed && d.lost > 0 && !d.moved
 		}
-		missing.discount(c.Present[group], c.Read)
+		if missing.discount(c.Older, c.Read); !stillLoss() {
+			return nil
+		}
 	}
 	if c.Count == 0 { // a root that is gone comes back whole
 		for _, s := range volatile {
@@ -156,8 +173,8 @@ func (c Case) judge(histories [][]history.File, isLoss func([]damage) bool) []hi
 		}
 	}
 	var lost []history.LostFile
-	for _, d := range all {
-		if d.worthRestoring() {
+	for i, d := range all {
+		if d.worthRestoring() || unmoved[i] {
 			lost = append(lost, history.LostFile{
 				Name: d.before.Ref.ID, Before: d.before.Seq, After: d.after.Seq, Other: d.other, Lines: d.lost, Deleted: d.removed,
 			})

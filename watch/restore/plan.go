@@ -49,11 +49,13 @@ type Planner struct {
 	snapshot *history.Snapshot
 	steps    map[string]Step
 	settled  map[string]bool // names that need nothing
+
+	anyIncident bool
 }
 
 // NewPlanner plans from a snapshot that is level with the disk.
 func NewPlanner(past *history.Reader, snapshot *history.Snapshot) *Planner {
-	return &Planner{past, snapshot, map[string]Step{}, map[string]bool{}}
+	return &Planner{past, snapshot, map[string]Step{}, map[string]bool{}, len(snapshot.OpenIncidents()) > 0}
 }
 
 // Steps returns the plan, by name.
@@ -110,7 +112,7 @@ func (p *Planner) add(step Step) {
 }
 
 func (p *Planner) whyUnavailable(file history.File) error {
-	if cause := p.snapshot.Shredded(file.Ref.Hash); cause != "" && len(p.snapshot.OpenIncidents()) > 0 {
+	if cause := p.snapshot.Shredded(file.Ref.Hash); cause != "" && p.anyIncident {
 		return fmt.Errorf("that version was shredded, by %s; ack closes an incident that needs it", cause)
 	} else if cause != "" {
 		return fmt.Errorf("that version was shredded, by %s", cause)

@@ -114,7 +114,7 @@ func (s Setup) record() Finding {
 	case r.Chain.ExitCode() == exit.Broken:
 		return c.found(Fault, fmt.Sprintf("it fails verification (%s): %s", r.Chain.Verdict, r.Chain.Detail), s.Command("recover"))
 	case r.Chain.Verdict == engine.UncheckedChain && s.Guest:
-		return c.found(Fault, string(r.Problems[0]), "sudo systemctl status sidecar")
+		return c.found(Fault, string(r.Problems[0]), "sudo "+s.Command("status"))
 	case r.Chain.Verdict == engine.UncheckedChain:
 		return c.found(Fault, string(r.Problems[0]), "mend that, or name another folder with --state")
 	case r.Unanswered:

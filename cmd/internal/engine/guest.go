@@ -143,7 +143,7 @@ func (g *guest) problem() string {
 }
 
 // ErrServiceStopped means that a guest has nobody to ask.
-var ErrServiceStopped = errors.New("the system service that keeps your record is not running; to start it: sudo systemctl start sidecar")
+var ErrServiceStopped = errors.New("the system service that keeps your record is not running")
 
 // asGuest makes a call through the system service, which is the only way to its state.
 func (c Call[Request, Response]) asGuest(s *Session, request Request) (response Response, err error) {
@@ -164,7 +164,7 @@ func (s *Session) dialService() (err error) {
 		s.daemon, err = control.Dial(s.Service, s.Patience)
 	}
 	if errors.Is(err, control.ErrNoDaemon) {
-		return ErrServiceStopped
+		return fmt.Errorf("%w; to start it: %s", ErrServiceStopped, s.StartService())
 	}
 	return err
 }

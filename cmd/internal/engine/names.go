@@ -181,12 +181,13 @@ func (a Arg) whyNoName(s *history.Snapshot) error {
 	return fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, strings.Join(roots, ", "))
 }
 
-// suggest adds to an error the recorded names that end as the argument does, in any letter case.
+// suggest adds to an error the recorded names that end as the argument does, in any letter case or but for an extension.
 func (a Arg) suggest(s *history.Snapshot, err error) error {
 	var similar []string
+	typed := path.Base(a.Text)
 	for _, root := range s.Watched() {
 		for file := range s.Ever().Below(string(root.Name)) {
-			if strings.EqualFold(path.Base(file.Name()), path.Base(a.Text)) {
+			if base := path.Base(file.Name()); strings.EqualFold(base, typed) || strings.EqualFold(base, typed+path.Ext(base)) {
 				similar = append(similar, file.Name())
 			}
 		}

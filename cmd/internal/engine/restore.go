@@ -72,6 +72,12 @@ func (p RestorePlan) IsDefault() bool {
 // lastDeleted returns the latest few deletions within some names, or with none within any, that can be undone.
 func lastDeleted(s *history.Snapshot, names []string) (deleted []history.File) {
 	const few = 5
+	var blocked []string
+	for _, obstacle := range s.Obstacles() {
+		if obstacle.Reason != watch.ReasonMissing {
+			blocked = append(blocked, string(obstacle.Name))
+		}
+	}
 	for _, root := range s.Watched() {
 		for file := range s.Ever().Below(string(root.Name)) {
 			if file.Deleted && (len(names) == 0 || withinAny(file.Name(), names)) && s.Available(file) {
@@ -80,7 +86,7 @@ func lastDeleted(s *history.Snapshot, names []string) (deleted []history.File) {
 		}
 	}
 	slices.SortFunc(deleted, func(a, b history.File) int { return cmp.Compare(b.Seq, a.Seq) })
-	return deleted[:min(len(deleted), few)]
+	return slices.DeleteFunc(deleted[:min(len(deleted), few)], func(file history.File) bool { return withinAny(file.Name(), blocked) })
 }
 
 func (e *Engine) restore(ctx context.Context, plan RestorePlan) (watch.Restoration, error) {

@@ -26,6 +26,8 @@ type Session struct {
 	Patience time.Duration // for a daemon's greeting; zero for the usual
 	Service  string        // for a guest of the system service, the folder of its socket
 
+	StartService func() string // returns the command line that starts that service
+
 	daemon *control.Client
 	local  *Engine
 	// Unanswered says that a daemon seemed to be there, but reading went round it.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"sidecar/chain/event"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
@@ -92,7 +94,7 @@ func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
 		p.row(tone, r)
 	}
 	if more := len(rows) - len(shown); more > 0 {
-		p.line(ui.Plain, "", p.Paint(ui.Faint, fmt.Sprintf("and %d more; --json lists them all", more)))
+		p.line(ui.Plain, "", p.Paint(ui.Faint, "and "+humanize.Comma(int64(more))+" more; --json lists them all"))
 	}
 	for _, s := range steps {
 		if s.command != "" {

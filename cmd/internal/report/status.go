@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -195,9 +197,17 @@ func (p *page) remedy(o engine.Obstacle) step {
 	case watch.ReasonUnscanned:
 		return step{"to record:", p.Command("sync")}
 	case "permission denied":
-		return step{"to mend:", "chmod u+rX " + ui.Quote(string(o.Path))}
+		return step{"to mend:", "chmod u+rX " + ui.Quote(firstClosed(string(o.Path)))}
 	}
 	return step{}
+}
+
+// firstClosed returns a path, or the folder above it that cannot be searched.
+func firstClosed(path string) string {
+	if _, err := os.Lstat(path); os.IsPermission(err) && path != filepath.Dir(path) {
+		return firstClosed(filepath.Dir(path))
+	}
+	return path
 }
 
 func (p *page) summary(r engine.StatusReport) {
