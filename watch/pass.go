@@ -13,6 +13,7 @@ import (
 )
 
 // A long scan commits as it goes, whenever it has this much or has waited this long.
+// Half as much again is a twentieth faster, but takes a daemon past 150 MB.
 const (
 	batchSize = 4096
 	batchTime = time.Second
@@ -40,7 +41,7 @@ type pass struct {
 	plan
 	scan scan
 
-	changes     []history.Change
+	changes     []*history.Change
 	stamps      map[string]uint64
 	lastCommit  time.Time
 	newLinks    []string
@@ -191,7 +192,7 @@ func (p *pass) found(change history.Change, isNews bool) error {
 		p.stamps[name] = change.Stamp
 	case halfSaved && p.postponed(name):
 	default:
-		p.changes, p.changed = append(p.changes, p.label(change)), true
+		p.changes, p.changed = append(p.changes, new(p.label(change))), true
 		if root, rel := p.scan.layout.find(name); len(p.sessions) > 0 {
 			p.changedDirs[root.RealPath(parentOf(rel))], p.changedDirs[root.RealPath(rel)] = true, true
 		}
@@ -212,11 +213,11 @@ func (p *pass) postponed(name string) bool {
 }
 
 func (p *pass) flush(more ...history.Record) error {
-	slices.SortFunc(p.changes, func(a, b history.Change) int { return cmp.Compare(a.Ref.ID, b.Ref.ID) })
+	slices.SortFunc(p.changes, func(a, b *history.Change) int { return cmp.Compare(a.Ref.ID, b.Ref.ID) })
 	records := make([]history.Record, 0, len(p.changes)+len(more))
 	p.candidatesMu.Lock()
 	for _, change := range p.changes {
-		records = append(records, change)
+		records = append(records, *change)
 		mayPin := !change.Deleted && p.scan.layout.mayPin(change.File)
 		if mayPin || !change.Deleted && mayBeCut(change.File) {
 			p.candidates[change.Name()] = true
