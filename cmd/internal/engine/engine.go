@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"sync/atomic"
 
 	"sidecar/chain"
 	"sidecar/chain/history"
@@ -30,6 +31,7 @@ type Engine struct {
 
 	reader    *history.Reader
 	ruleTexts ruleTexts
+	lastRules atomic.Pointer[rulesAnswer]
 	guest     *guest // nil unless a user is allowed in
 }
 

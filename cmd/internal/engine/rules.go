@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch"
@@ -30,19 +31,38 @@ type RuleFile struct {
 	Versions []string
 }
 
+// rulesAnswer is what some folders held when the log had some length.
+type rulesAnswer struct {
+	end     chain.Position
+	dirs    []string
+	folders []RuleFolder
+	records [][]history.PinRecord
+}
+
+// rulesIn keeps its last answer, since an agent's hooks ask the same again and again.
+func (e *Engine) rulesIn(s *history.Snapshot, dirs []string) *rulesAnswer {
+	if last := e.lastRules.Load(); last != nil && last.end == s.End() && slices.Equal(last.dirs, dirs) {
+		return last
+	}
+	answer := &rulesAnswer{s.End(), dirs, make([]RuleFolder, len(dirs)), make([][]history.PinRecord, len(dirs))}
+	for i, dir := range dirs {
+		answer.records[i], answer.folders[i].Recorded = watch.ApprovedRules(s, dir)
+	}
+	e.lastRules.Store(answer)
+	return answer
+}
+
 func (e *Engine) approvedRules(_ context.Context, dirs []string) ([]RuleFolder, error) {
-	folders, records := make([]RuleFolder, len(dirs)), make([][]history.PinRecord, len(dirs))
+	var answer *rulesAnswer
 	if err := e.view(func(s *history.Snapshot) error {
-		for i, dir := range dirs {
-			records[i], folders[i].Recorded = watch.ApprovedRules(s, dir)
-		}
+		answer = e.rulesIn(s, dirs)
 		return nil
 	}); err != nil {
 		return nil, err
 	}
-	size := 0
+	folders, size := slices.Clone(answer.folders), 0
 	for i := range folders {
-		for _, record := range records[i] {
+		for _, record := range answer.records[i] {
 			file := RuleFile{Name: path.Base(string(record.Path))}
 			for _, version := range record.Versions {
 				if !version.Ref.Stored {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,11 @@ func (c Call[Request, Response]) In(ctx context.Context, s *Session, request Req
 }
 
 // Reach connects for reading, and fails rather than go round a daemon that does not answer.
-func (s *Session) Reach(ctx context.Context) error {
+// It does some other work while the daemon wakes.
+func (s *Session) Reach(ctx context.Context, meanwhile func()) (err error) {
+	if s.daemon, err = control.DialAround(cmp.Or(s.Service, s.State), s.Patience, meanwhile); !errors.Is(err, control.ErrNoDaemon) {
+		return err
+	}
 	if s.Service != "" {
 		return s.dialService()
 	}

@@ -51,10 +51,7 @@ type turn struct {
 
 // Answer returns what sidecar has to say to a call, having made its notes durable.
 func (h Hook) Answer(ctx context.Context, call hookwire.Call) (reply hookwire.Reply, err error) {
-	if err := h.Session.Reach(ctx); err != nil {
-		return reply, err
-	}
-	t := &turn{Hook: h, call: call, disk: newDisk(), caller: history.Caller{Host: call.Host, Session: event.Text(call.Session), Called: time.Now().UTC()}}
+	t := &turn{Hook: h, call: call, caller: history.Caller{Host: call.Host, Session: event.Text(call.Session), Called: time.Now().UTC()}}
 	if err := t.consult(ctx); err != nil {
 		return reply, err
 	}
@@ -74,9 +71,26 @@ func (h Hook) Answer(ctx context.Context, call hookwire.Call) (reply hookwire.Re
 	return reply, err
 }
 
-// consult works out what the call would do, and asks the record about that.
+// consult asks the record about what the call would do.
 func (t *turn) consult(ctx context.Context) (err error) {
+	var c engine.Consultation
+	if err := t.Session.Reach(ctx, func() { c = t.study() }); err != nil {
+		return err
+	}
+	if t.advice, err = engine.Consult.In(ctx, t.Session, c); err != nil {
+		return err
+	}
+	answers := t.advice.Rules
+	for i := range t.books {
+		answers = t.books[i].read(answers)
+	}
+	return nil
+}
+
+// study works out what the call would do.
+func (t *turn) study() engine.Consultation {
 	here, _ := os.Getwd()
+	t.disk = newDisk()
 	t.dir = t.disk.resolve(from(here, t.call.Dir))
 	c := engine.Consultation{Caller: t.caller, Event: t.call.Event, Shell: t.call.Command != ""}
 	t.sessionDir = t.disk.resolve(from(here, t.call.SessionDir))
@@ -105,14 +119,7 @@ func (t *turn) consult(ctx context.Context) (err error) {
 	for _, book := range t.books {
 		c.RuleDirs = append(c.RuleDirs, book.asks()...)
 	}
-	if t.advice, err = engine.Consult.In(ctx, t.Session, c); err != nil {
-		return err
-	}
-	answers := t.advice.Rules
-	for i := range t.books {
-		answers = t.books[i].read(answers)
-	}
-	return nil
+	return c
 }
 
 // variables are those that the agent's shell surely shares with its hooks.

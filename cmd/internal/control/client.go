@@ -1,0 +1,84 @@
+package control
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Client is a connection to a daemon.
+type Client struct {
+	PID     int
+	conn    net.Conn
+	in      *gob.Decoder
+	out     *gob.Encoder
+	pending *bufio.Writer
+}
+
+// Dial connects to the daemon of a state folder.
+// It waits for the greeting with some patience, or if that is zero with the usual.
+func Dial(stateDir string, patience time.Duration) (*Client, error) {
+	return DialAround(stateDir, patience, func() {})
+}
+
+// DialAround is [Dial] that does some other work while the daemon wakes and greets.
+func DialAround(stateDir string, patience time.Duration, meanwhile func()) (*Client, error) {
+	patience = cmp.Or(patience, greetingTime)
+	c := &Client{}
+	err := viaShortPath(stateDir, func(path string) (err error) {
+		c.conn, err = net.DialTimeout("unix", path, patience)
+		return err
+	})
+	meanwhile()
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%s belongs to another user: %w", stateDir, fs.ErrPermission)
+	case errors.Is(err, syscall.EAGAIN):
+		return nil, ErrNoAnswer // its backlog is full
+	case err != nil:
+		return nil, ErrNoDaemon
+	}
+	c.pending = bufio.NewWriter(c.conn)
+	c.in, c.out = gob.NewDecoder(c.conn), gob.NewEncoder(c.pending)
+	var hello greeting
+	_ = c.conn.SetDeadline(time.Now().Add(patience))
+	switch err = c.in.Decode(&hello); {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		err = ErrNoAnswer
+	case err != nil:
+		err = ErrNoDaemon
+	case hello.Protocol != protocol:
+		err = fmt.Errorf("the running sidecar (pid %d) is another version; restart it", hello.PID)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.PID = hello.PID
+	return c, c.conn.SetDeadline(time.Time{})
+}
+
+// Close hangs up.
+func (c *Client) Close() { _ = c.conn.Close() }
+
+// Call makes one call and waits for its answer.
+func Call[Request, Response any](c *Client, method string, request Request) (response Response, err error) {
+	var r reply
+	if c.out.Encode(method) != nil || c.out.Encode(request) != nil || c.pending.Flush() != nil || c.in.Decode(&r) != nil {
+		return response, ErrHungUp
+	}
+	if r.Failure != nil {
+		return response, r.Failure
+	}
+	if c.in.Decode(&response) != nil {
+		return response, ErrHungUp
+	}
+	return response, nil
+}
