@@ -15,18 +15,18 @@ const widestHelp = 100
 
 // printHelp is cobra's help, fitted to the terminal. Examples are left whole, so that they can be pasted.
 func printHelp(command *cobra.Command, _ []string) {
-	out, palette := command.OutOrStdout(), ui.PaletteFor(os.Stdout).AtMost(widestHelp)
+	palette := ui.PaletteFor(os.Stdout).AtMost(widestHelp)
 	for paragraph := range strings.SplitSeq(cmp.Or(command.Long, command.Short+"."), "\n\n") {
 		if !strings.HasPrefix(paragraph, "\t") { // which marks a command
 			paragraph = palette.AtMost(80).Hang(0, strings.ReplaceAll(paragraph, "\n", " "))
 		}
-		fmt.Fprint(out, paragraph, "\n\n")
+		fmt.Print(paragraph, "\n\n")
 	}
 	for line := range strings.SplitSeq(strings.TrimSuffix(command.UsageString(), "\n"), "\n") {
 		if !strings.Contains(command.Example, line) {
 			line = fitTableRow(palette, line)
 		}
-		fmt.Fprintln(out, line)
+		fmt.Println(line)
 	}
 }
 

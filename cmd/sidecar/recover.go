@@ -28,7 +28,7 @@ pin then waits for your approval. Stop sidecar first.
 
 With --session, do so for one session's reflection alone. sidecar may be running.`,
 		Example: "  sidecar recover\n  sidecar recover --session session-a1",
-		Args: func(command *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("recover takes no argument; for one session, use --session %s", ui.Quote(args[0]))
 			}
