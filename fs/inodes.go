@@ -1,6 +1,8 @@
 package fs
 
 import (
+	"hash/maphash"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -12,6 +14,7 @@ import (
 type inode struct {
 	node    // never changes
 	id      uint64
+	serial  uint64 // what stat shows as its number
 	parent  *inode
 	name    string
 	lookups uint64
@@ -20,7 +23,23 @@ type inode struct {
 	changed time.Time // when it appeared or, for a folder, when its listing last changed
 
 	children map[string]*inode // what the kernel may have cached under each name
+	most     int               // the most that this map has held
 	listing  []listed          // kept while a listing is read in pieces
+}
+
+func (dir *inode) adopt(in *inode) {
+	if dir.children == nil {
+		dir.children = map[string]*inode{}
+	}
+	dir.children[in.name] = in
+	dir.most = max(dir.most, len(dir.children))
+}
+
+// drop removes a child. A map never shrinks, so one that is mostly empty is made anew.
+func (dir *inode) drop(name string) {
+	if delete(dir.children, name); len(dir.children) < dir.most/4 {
+		dir.children, dir.most = maps.Collect(maps.All(dir.children)), len(dir.children)
+	}
 }
 
 // inodes is the table of what the kernel knows.
@@ -28,17 +47,18 @@ type inodes struct {
 	mu     sync.Mutex
 	byID   map[uint64]*inode
 	lastID uint64
+	seed   maphash.Seed
 
-	past  []*inode       // files of the past, in the order in which the kernel learnt of them
+	past  []*inode       // those of the past, in the order in which the kernel learnt of them
 	evict func([]*inode) // asks the kernel to forget them
 }
 
 // The kernel forgets only when it is short of memory itself, and the past grows with the log.
-const maxPastFiles = 16384
+const maxPast = 16384
 
 func newInodes() *inodes {
-	root := &inode{node: folderNode(top{}), id: fuse.FUSE_ROOT_ID, lookups: 1, changed: time.Now()}
-	return &inodes{byID: map[uint64]*inode{root.id: root}, lastID: root.id}
+	root := &inode{node: folderNode(top{}), id: fuse.FUSE_ROOT_ID, serial: fuse.FUSE_ROOT_ID, lookups: 1, changed: time.Now()}
+	return &inodes{byID: map[uint64]*inode{root.id: root}, lastID: root.id, seed: maphash.MakeSeed()}
 }
 
 func (t *inodes) get(id uint64) (*inode, error) {
@@ -58,24 +78,34 @@ func (t *inodes) hand(parent *inode, name string, n node) *inode {
 	in := parent.children[name]
 	if in == nil || in.node != n {
 		t.lastID++
-		in = &inode{node: n, id: t.lastID, parent: parent, name: name, changed: time.Now()}
-		in.past = parent.past || parent.parent == nil && (name == historyDir || name == atDir)
-		if parent.children == nil {
-			parent.children = map[string]*inode{}
+		in = &inode{node: n, id: t.lastID, serial: t.lastID, parent: parent, name: name, changed: time.Now()}
+		if in.past = parent.past || parent.parent == nil && (name == historyDir || name == atDir); in.past {
+			in.serial = t.lastingSerial(in)
 		}
-		parent.children[name], t.byID[in.id] = in, in
+		parent.adopt(in)
+		t.byID[in.id] = in
 	}
-	if in.lookups++; in.past && in.folder == nil && !in.queued {
+	if in.lookups++; in.past && !in.queued {
 		t.enqueue(in)
 	}
 	return in
 }
 
+// lastingSerial is the same after an eviction, or cp would skip a file "as it was replaced".
+func (t *inodes) lastingSerial(in *inode) uint64 {
+	type identity struct {
+		parent uint64
+		child
+	}
+	const aboveEveryID = 1 << 62
+	return aboveEveryID | maphash.Comparable(t.seed, identity{in.parent.serial, child{in.name, in.node}})>>2
+}
+
 func (t *inodes) enqueue(in *inode) {
-	if in.queued, t.past = true, append(t.past, in); len(t.past) < maxPastFiles {
+	if in.queued, t.past = true, append(t.past, in); len(t.past) < maxPast {
 		return
 	}
-	oldest := slices.Clone(t.past[:maxPastFiles/8])
+	oldest := slices.Clone(t.past[:maxPast/8])
 	t.past = slices.Delete(t.past, 0, len(oldest))
 	for _, in := range oldest {
 		in.queued = false
@@ -93,7 +123,7 @@ func (t *inodes) forget(id, lookups uint64) {
 	if in.lookups -= min(lookups, in.lookups); in.lookups == 0 {
 		delete(t.byID, id)
 		if in.parent.children[in.name] == in {
-			delete(in.parent.children, in.name)
+			in.parent.drop(in.name)
 		}
 	}
 }

@@ -30,10 +30,22 @@ type kernel struct {
 }
 
 func (k *kernel) Init(server *fuse.Server) {
-	k.server = server
-	k.inodes.evict = func(files []*inode) {
-		for _, in := range files {
-			server.EntryNotify(in.parent.id, in.name)
+	k.server, k.inodes.evict = server, k.evict
+}
+
+// evict has the kernel forget those that nothing uses. Before Linux 6.18 it can only be made to drop
+// a name, used or not. That is kept to files, since a shell in a folder would lose its path.
+func (k *kernel) evict(oldest []*inode) {
+	ids := make([]uint64, len(oldest))
+	for i, in := range oldest {
+		ids[i] = in.id
+	}
+	if k.server.PruneNotify(ids).Ok() {
+		return
+	}
+	for _, in := range oldest {
+		if in.folder == nil {
+			k.server.EntryNotify(in.parent.id, in.name)
 		}
 	}
 }
@@ -79,7 +91,7 @@ func (k *kernel) fillAttr(attr *fuse.Attr, in *inode) {
 		k.inodes.with(func() { modTime = in.changed })
 	}
 	*attr = fuse.Attr{
-		Ino: in.id, Mode: in.fileType() | in.mode&^k.closed, Nlink: 1, Owner: k.owner,
+		Ino: in.serial, Mode: in.fileType() | in.mode&^k.closed, Nlink: 1, Owner: k.owner,
 		Size: uint64(in.size), Blocks: uint64(in.size+511) / 512,
 	}
 	attr.SetTimes(&modTime, &modTime, &modTime)

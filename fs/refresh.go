@@ -160,6 +160,6 @@ func (r *refresh) check(in *inode) {
 		return
 	}
 	if r.replaced = append(r.replaced, in); in.folder == nil {
-		r.inodes.with(func() { delete(in.parent.children, in.name) })
+		r.inodes.with(func() { in.parent.drop(in.name) })
 	}
 }

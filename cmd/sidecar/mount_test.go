@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 )
@@ -224,4 +225,46 @@ func TestAnExplicitMountThatFailsIsAnError(t *testing.T) {
 	w.write(w.mount+"/precious", "kept")
 	require.Contains(t, w.exits(1, "run", w.root, "--mount", w.mount).stderr, "is not empty")
 	require.Equal(t, "kept", w.read(w.mount+"/precious"))
+}
+
+func kernelCanPrune(t *testing.T) bool {
+	var system unix.Utsname
+	require.NoError(t, unix.Uname(&system))
+	release := make([]int, 2)
+	_, err := fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &release[0], &release[1])
+	require.NoError(t, err)
+	return slices.Compare(release, []int{6, 18}) >= 0
+}
+
+func TestThePastIsForgottenUnseenByItsReaders(t *testing.T) {
+	w := newWorld(t)
+	const files = 200 // one more shows at each point, so all the points hold 20,100
+	for i := range files {
+		w.write(fmt.Sprintf("note-%03d.md", i), "same")
+	}
+	w.write("used/a.md", "a")
+	w.write("unused/a.md", "a")
+	w.startMounted()
+	last := len(w.receipts()) - 1
+	stat := func(name string) (found unix.Stat_t) {
+		assert.NoError(t, unix.Stat(fmt.Sprintf("%s/at/%d/shop/%s", w.mount, last, name), &found))
+		return found
+	}
+	file, folder := stat("unused/a.md"), stat("unused")
+	used, err := os.Open(fmt.Sprintf("%s/at/%d/shop/used", w.mount, last))
+	require.NoError(t, err)
+	defer used.Close()
+
+	for point := last - files + 1; point <= last; point++ {
+		w.files(fmt.Sprintf("%s/at/%d", w.mount, point))
+	}
+	if kernelCanPrune(t) { // a folder's time is when the kernel learnt of it
+		require.Eventually(t, func() bool { return stat("unused").Mtim != folder.Mtim }, patience, time.Millisecond)
+	}
+	require.Equal(t, folder.Ino, stat("unused").Ino)
+	require.Equal(t, file.Ino, stat("unused/a.md").Ino)
+	require.NotEqual(t, file.Ino, stat("used/a.md").Ino)
+	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", used.Fd()))
+	require.NoError(t, err)
+	require.Equal(t, used.Name(), path)
 }
