@@ -20,7 +20,7 @@ func TestTheKernelIsAskedToForgetTheOldestOfThePastAlone(t *testing.T) {
 			table.hand(dir, fmt.Sprint(i), node{})
 		}
 	}
-	require.Less(t, len(table.past), maxPast)
+	require.Equal(t, maxPast-maxPast/8, len(table.past))
 	oldest := <-evicted
 	require.Same(t, dir, oldest[0])
 	for i, in := range oldest[1:] {
