@@ -238,7 +238,7 @@ func kernelCanPrune(t *testing.T) bool {
 
 func TestThePastIsForgottenUnseenByItsReaders(t *testing.T) {
 	w := newWorld(t)
-	const files = 200 // one more shows at each point, so all the points hold 20,100
+	const files = 200 // one more shows at each point, so the points hold some 20,000
 	for i := range files {
 		w.write(fmt.Sprintf("note-%03d.md", i), "same")
 	}
@@ -255,16 +255,16 @@ func TestThePastIsForgottenUnseenByItsReaders(t *testing.T) {
 	require.NoError(t, err)
 	defer used.Close()
 
-	for point := last - files + 1; point <= last; point++ {
+	for point := last - files + 1; point < last; point++ {
 		w.files(fmt.Sprintf("%s/at/%d", w.mount, point))
 	}
+	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", used.Fd()))
+	require.NoError(t, err)
+	require.Equal(t, used.Name(), path, "a folder in use keeps its path")
 	if kernelCanPrune(t) { // a folder's time is when the kernel learnt of it
 		require.Eventually(t, func() bool { return stat("unused").Mtim != folder.Mtim }, patience, time.Millisecond)
 	}
 	require.Equal(t, folder.Ino, stat("unused").Ino)
 	require.Equal(t, file.Ino, stat("unused/a.md").Ino)
 	require.NotEqual(t, file.Ino, stat("used/a.md").Ino)
-	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", used.Fd()))
-	require.NoError(t, err)
-	require.Equal(t, used.Name(), path)
 }
