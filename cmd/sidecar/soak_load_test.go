@@ -103,7 +103,7 @@ func TestSoakLoad(t *testing.T) {
 		r.write(busyName(i%loadWriters, i/loadWriters), "start\n")
 	}
 	r.bait()
-	length, interval := scaled(2*time.Second, 100*time.Second), scaled(100*time.Millisecond, 500*time.Millisecond)
+	length, interval := scaled(2*time.Second, 400*time.Second), scaled(100*time.Millisecond, 500*time.Millisecond)
 	run := r.program(sidecar, "run", "--json", "--mount", r.mount)
 	run.Env = append(slices.Clone(run.Env), fmt.Sprint("GODEBUG=scheddetail=1,schedtrace=", interval.Milliseconds()))
 	daemon := r.spawn(run)
