@@ -79,7 +79,7 @@ func (s *Snapshot) Incident(id int) (Incident, bool) {
 func (s *Snapshot) FindIncident(id int) (Incident, error) {
 	incident, ok := s.Incident(id)
 	if !ok {
-		return incident, fmt.Errorf("there is no incident %d; status lists those that are open", id)
+		return incident, fmt.Errorf("there is no incident %d; status lists those that are open, and sync numbers one that has just begun", id)
 	}
 	return incident, nil
 }

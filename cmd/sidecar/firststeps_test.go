@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -26,6 +27,15 @@ func TestARestoreWithNothingToDoOffersTheLatestDeletions(t *testing.T) {
 	})
 }
 
+func TestAMovedFileIsNotOfferedAsADeletion(t *testing.T) {
+	w := newWorld(t)
+	w.writeNotes(20)
+	w.ok("run", "--once", w.root)
+	w.remove(noteName(3))
+	require.NoError(t, os.Rename(w.path(noteName(4)), w.path("archived.md")))
+	require.Contains(t, w.ok("restore", "--yes"), "to undo:   sidecar restore shop/memory/03.md\n")
+}
+
 func TestAMistypedNameGetsASuggestion(t *testing.T) {
 	w := newWorld(t)
 	w.write("AGENTS.md", instructions)
@@ -33,6 +43,7 @@ func TestAMistypedNameGetsASuggestion(t *testing.T) {
 	require.Contains(t, w.exits(1, "show", "agents.md").stderr, "is in no watched root; a name is a path, or starts with a root (shop); did you mean shop/AGENTS.md?")
 	require.Contains(t, w.exits(1, "show", "shop/AGENTS").stderr, "did you mean shop/AGENTS.md?")
 	require.Contains(t, w.exits(1, "show", w.path("AGENT.md")).stderr, "nothing has been recorded as shop/AGENT.md")
+	require.Contains(t, w.exits(1, "forget", w.path("shpo")).stderr, "shpo is not a watched root (shop)")
 }
 
 func TestAMistypedCommandLeadsToTheRightOne(t *testing.T) {

@@ -172,13 +172,17 @@ func (a Arg) whyNoName(s *history.Snapshot) error {
 			}
 		}
 	}
+	return fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, listRoots(s))
+}
+
+func listRoots(s *history.Snapshot) string {
 	var roots []string
 	for _, root := range s.Watched() {
 		if root.Name != history.OwnRoot {
 			roots = append(roots, string(root.Name))
 		}
 	}
-	return fmt.Errorf("%s is in no watched root; a name is a path, or starts with a root (%s)", a.Text, strings.Join(roots, ", "))
+	return strings.Join(roots, ", ")
 }
 
 // suggest adds to an error the recorded names that end as the argument does, in any letter case or but for an extension.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
@@ -189,6 +190,9 @@ type Forgotten struct {
 
 func (e *Engine) forget(ctx context.Context, arg Arg) (result Forgotten, err error) {
 	err = e.view(func(s *history.Snapshot) error {
+		if _, err := arg.resolve(s, false); err != nil {
+			return fmt.Errorf("%s is not a watched root (%s)", arg.Text, listRoots(s))
+		}
 		name, err := arg.resolveOne(s)
 		root, _ := s.Root(name)
 		result = Forgotten{event.Text(name), root.Configured != nil}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch"
 	"sidecar/watch/restore"
@@ -85,8 +87,25 @@ func lastDeleted(s *history.Snapshot, names []string) (deleted []history.File) {
 			}
 		}
 	}
+	deleted = withoutMoves(s, deleted)
 	slices.SortFunc(deleted, func(a, b history.File) int { return cmp.Compare(b.Seq, a.Seq) })
 	return slices.DeleteFunc(deleted[:min(len(deleted), few)], func(file history.File) bool { return withinAny(file.Name(), blocked) })
+}
+
+// withoutMoves leaves out the deletions whose bytes appeared under another name at about that time, and are still there.
+func withoutMoves(s *history.Snapshot, deleted []history.File) []history.File {
+	appeared := map[event.Digest]time.Time{}
+	for _, file := range deleted {
+		appeared[file.Ref.Hash] = time.Time{}
+	}
+	for _, root := range s.Watched() {
+		for file := range s.Current().Below(string(root.Name)) {
+			if latest, sought := appeared[file.Ref.Hash]; sought && file.At.After(latest) {
+				appeared[file.Ref.Hash] = file.At
+			}
+		}
+	}
+	return slices.DeleteFunc(deleted, func(file history.File) bool { return file.At.Sub(appeared[file.Ref.Hash]).Abs() < time.Second })
 }
 
 func (e *Engine) restore(ctx context.Context, plan RestorePlan) (watch.Restoration, error) {
