@@ -20,7 +20,7 @@ func TestTheKernelIsAskedToForgetTheOldestOfThePastAlone(t *testing.T) {
 			table.hand(dir, fmt.Sprint(i), node{})
 		}
 	}
-	require.Equal(t, maxPast-maxPast/8, len(table.past))
+	require.Len(t, table.past, maxPast-maxPast/8)
 	oldest := <-evicted
 	require.Same(t, dir, oldest[0])
 	for i, in := range oldest[1:] {
