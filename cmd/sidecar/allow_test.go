@@ -155,7 +155,8 @@ func TestRootIsToldWhatItsUserCannotDo(t *testing.T) {
 		return m.exits(2, append([]string{"service", "install", "--system"}, args...)...).stderr
 	}
 	require.Contains(t, install(m.allow()...), "4242 cannot read "+m.config)
-	require.Contains(t, m.serve().stderr.String(), "that user cannot read "+m.config)
+	daemon := m.serve()
+	daemon.awaitText(daemon.stderr, "that user cannot read "+m.config)
 	require.Contains(t, m.doctor(1, "config", "fault").Detail, "4242 cannot read "+m.config)
 	require.Equal(t, "as 4242: sidecar hooks install claude", m.doctor(1, "hooks claude", "warning").Remedy)
 
