@@ -47,7 +47,7 @@ type inodes struct {
 	mu     sync.Mutex
 	byID   map[uint64]*inode
 	lastID uint64
-	seed   maphash.Seed
+	seed   maphash.Seed // for serials, and for offsets in listings
 
 	past  []*inode       // those of the past, in the order in which the kernel learnt of them
 	evict func([]*inode) // asks the kernel to forget them

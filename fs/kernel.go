@@ -22,7 +22,6 @@ type kernel struct {
 	owner  fuse.Owner
 	closed uint32 // the bits of a mode that are never shown
 	server *fuse.Server
-	seed   maphash.Seed
 
 	// Requests hold this from reading the history to entering the result in the
 	// table, so that a refresh sees every node that was read before its commit.
@@ -194,7 +193,7 @@ func (k *kernel) list(dir *inode) ([]listed, error) {
 	dots := node{folder: dir.folder, fleeting: true}
 	listing := append(make([]listed, 0, len(children)+2), listed{child{".", dots}, 1}, listed{child{"..", dots}, 2})
 	for _, c := range children {
-		listing = append(listing, listed{c, 3 + maphash.String(k.seed, c.name)>>2})
+		listing = append(listing, listed{c, 3 + maphash.String(k.inodes.seed, c.name)>>2})
 	}
 	slices.SortFunc(listing, func(a, b listed) int { return cmp.Compare(a.offset, b.offset) })
 	return listing, err

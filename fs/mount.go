@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"log"
 	"os"
@@ -125,7 +124,6 @@ func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error)
 		view:          &view{past: past, Rendered: rendered},
 		inodes:        newInodes(),
 		owner:         fuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
-		seed:          maphash.MakeSeed(),
 	}
 	options, guest := []string{"ro", "nosuid", "nodev", "noexec"}, account.Served()
 	if guest != nil { // the kernel then lets everyone ask, and goes by owners and modes

@@ -212,6 +212,11 @@ func (a Arg) resolveOne(s *history.Snapshot) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return a.oneOf(s, names)
+}
+
+// oneOf narrows the names that an argument resolved to.
+func (a Arg) oneOf(s *history.Snapshot, names []string) (string, error) {
 	if len(names) > 1 && !slices.Contains(a.Paths, s.RealPath(names[0])) {
 		return "", fmt.Errorf("%s holds several roots (%s); name one", a.Text, strings.Join(names, ", "))
 	}

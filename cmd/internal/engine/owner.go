@@ -190,10 +190,11 @@ type Forgotten struct {
 
 func (e *Engine) forget(ctx context.Context, arg Arg) (result Forgotten, err error) {
 	err = e.view(func(s *history.Snapshot) error {
-		if _, err := arg.resolve(s, false); err != nil {
+		names, err := arg.resolve(s, false)
+		if err != nil {
 			return fmt.Errorf("%s is not a watched root (%s)", arg.Text, listRoots(s))
 		}
-		name, err := arg.resolveOne(s)
+		name, err := arg.oneOf(s, names)
 		root, _ := s.Root(name)
 		result = Forgotten{event.Text(name), root.Configured != nil}
 		return err

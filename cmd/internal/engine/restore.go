@@ -94,6 +94,9 @@ func lastDeleted(s *history.Snapshot, names []string) (deleted []history.File) {
 
 // withoutMoves leaves out the deletions whose bytes appeared under another name at about that time, and are still there.
 func withoutMoves(s *history.Snapshot, deleted []history.File) []history.File {
+	if len(deleted) == 0 {
+		return nil
+	}
 	appeared := map[event.Digest]time.Time{}
 	for _, file := range deleted {
 		appeared[file.Ref.Hash] = time.Time{}
