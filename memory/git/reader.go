@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"os/exec"
 	"path"
@@ -174,6 +175,20 @@ func (r *Reader) BlobID(commit, rel string) string {
 
 // At returns what a path holds in a commit.
 func (r *Reader) At(commit, rel string) Blob { return r.blob(commit + ":" + rel) }
+
+// Contents yields each content that a path has in some commits, once.
+func (r *Reader) Contents(commits []string, rel string) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		seen := map[string]bool{"": true}
+		for _, commit := range commits {
+			id := r.BlobID(commit, rel)
+			if !seen[id] && !yield(r.At(commit, rel).Content) {
+				return
+			}
+			seen[id] = true
+		}
+	}
+}
 
 // Staged returns what a path holds in the index.
 func (r *Reader) Staged(rel string) Blob { return r.blob(":0:" + rel) }

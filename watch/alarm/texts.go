@@ -69,7 +69,7 @@ func (m *Memo) use(read Reader) (t texts, done func()) {
 }
 
 // opaque returns the one line that stands for content which is not text, or cannot be read.
-func opaque(file history.File) text.Set { return text.Set{text.LineOf([]byte(file.Ref.Hash.String()))} }
+func opaque(hash event.Digest) text.Set { return text.Set{text.LineOf([]byte(hash.String()))} }
 
 // version is a file's version with what it holds.
 type version struct {
@@ -87,17 +87,32 @@ func (t texts) version(file history.File) version {
 	}
 	content, readable := t.read(file)
 	if !readable {
-		return version{file, reading{lines: opaque(file), unknown: true}}
+		return version{file, reading{lines: opaque(file.Ref.Hash), unknown: true}}
 	}
-	r := reading{lines: opaque(file)}
-	if !text.IsBinary(content) {
-		r = readText(content)
-	}
+	r := readingOf(content)
 	t.keep(key, r)
 	return version{file, r}
 }
 
-func readText(saved []byte) reading {
+// Units returns what a loss counts in some content: the lines of a text, and the entries of JSON.
+func Units(content []byte) text.Set { return readingOf(content).lines }
+
+// Units is [Units] for a version, and gives none if that cannot be read. The memo may be nil.
+// It waits for any judgement that has the memo, so a [Case]'s functions must not call it.
+func (m *Memo) Units(file history.File, read Reader) text.Set {
+	t, done := m.use(read)
+	defer done()
+	v := t.version(file)
+	if v.unknown {
+		return nil
+	}
+	return v.lines
+}
+
+func readingOf(saved []byte) reading {
+	if text.IsBinary(saved) {
+		return reading{lines: opaque(event.Sum(saved))}
+	}
 	_, content := plain.CutBOM(plain.UTF8(saved))
 	r := reading{isText: true, isWide: plain.IsUTF16(saved), syntax: text.SyntaxOf(content), letters: text.LettersOf(content)}
 	var lines []text.Line

@@ -10,7 +10,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory/git"
 	"sidecar/memory/pin"
-	"sidecar/memory/plain"
+	"sidecar/watch/alarm"
 	"sidecar/watch/text"
 )
 
@@ -83,15 +83,12 @@ func hasConflict(content []byte) bool {
 	return begins && bytes.Contains(content, []byte("\n>>>>>>> "))
 }
 
-// takenOut returns the lines of some versions that are not checked out now, but that git
-// still has, and that no commit made here has removed. So an edit may follow git's work unseen.
+// takenOut returns the lines of some versions that are not checked out now, but that git keeps. So an edit may follow git's work unseen.
 func (f tracked) takenOut(versions []history.File) (kept []text.Line) {
-	checkedOut := unitsOf(f.repo.At("HEAD", f.rel).Content)
+	checkedOut := f.linesAt("HEAD")
 	for _, version := range versions[:len(versions)-1] {
 		gone := f.linesOf(version).Minus(checkedOut)
-		if len(gone) > 0 {
-			kept = append(kept, gone.Minus(f.lessWhatIsIn(f.repo.Recent(), gone)).Minus(f.takenOutSince(version))...)
-		}
+		kept = append(kept, f.keptIn(f.repo.Recent(), version, gone)...)
 	}
 	return kept
 }
@@ -109,7 +106,7 @@ func (k *keeper) discarded(before, after history.File) bool {
 	if !inGit || !f.isAt("HEAD", after) {
 		return false
 	}
-	lines := f.linesOf(before).Minus(f.linesOf(after))
+	lines := alarm.Units(f.contentOf(before)).Minus(alarm.Units(f.contentOf(after))) // the judgement has the memo
 	gone := f.lessWhatIsIn(f.repo.Recent(), lines)
 	// Nothing says that git deleted a file of which it never knew.
 	wasGits := !after.Deleted || len(gone) < len(lines) || f.repo.Has(f.contentOf(before))
@@ -179,16 +176,10 @@ func (f tracked) contentOf(version history.File) []byte {
 	return content
 }
 
-func (f tracked) linesOf(version history.File) text.Set { return unitsOf(f.contentOf(version)) }
+func (f tracked) linesOf(version history.File) text.Set { return f.Texts.Units(version, f.Read) }
 
-// unitsOf counts as a loss does: JSON by its entries.
-func unitsOf(saved []byte) text.Set {
-	_, content := plain.CutBOM(plain.UTF8(saved))
-	var lines []text.Line
-	for line := range text.Units(content, text.SyntaxOf(content)) {
-		lines = append(lines, line)
-	}
-	return text.NewSet(lines)
+func (f tracked) linesAt(commit string) text.Set {
+	return alarm.Units(f.repo.At(commit, f.rel).Content)
 }
 
 func (f tracked) isAt(commit string, version history.File) bool {
@@ -241,20 +232,25 @@ func (f tracked) losesLines(versions []history.File, checkout history.File, sour
 	return slices.ContainsFunc(versions, func(version history.File) bool {
 		lines := f.linesOf(version)
 		gone := lines.Minus(stays)
-		unkept := text.NewSet(slices.Concat(f.lessWhatIsIn(sources, gone), gone.Shared(f.takenOutSince(version))))
-		return len(unkept) >= f.Settings.Loss.FileLines || len(unkept) > 0 && 2*len(unkept) >= len(lines)
+		unkept := len(gone) - len(f.keptIn(sources, version, gone))
+		return unkept >= f.Settings.Loss.FileLines || unkept > 0 && 2*unkept >= len(lines)
 	})
 }
 
+// keptIn returns those of a version's lines that some commits have, and that no commit made here has removed since.
+func (f tracked) keptIn(commits []string, version history.File, lines text.Set) text.Set {
+	if len(lines) == 0 {
+		return nil
+	}
+	committed := lines.Minus(f.lessWhatIsIn(commits, lines))
+	return committed.Minus(f.takenOutSince(version))
+}
+
 func (f tracked) lessWhatIsIn(commits []string, lines text.Set) text.Set {
-	tried := history.NamesOf("")
-	for _, commit := range commits {
+	for content := range f.repo.Contents(commits, f.rel) {
+		lines = lines.Minus(alarm.Units(content))
 		if len(lines) == 0 {
 			break
-		}
-		if id := f.repo.BlobID(commit, f.rel); !tried[id] {
-			tried[id] = true
-			lines = lines.Minus(unitsOf(f.repo.At(commit, f.rel).Content))
 		}
 	}
 	return lines
@@ -275,8 +271,7 @@ func (f tracked) editsSince(version history.File) []git.Commit {
 func (f tracked) takenOutSince(version history.File) text.Set {
 	var lines []text.Line
 	for _, c := range f.editsSince(version) {
-		before := unitsOf(f.repo.At(c.Parents[0], f.rel).Content)
-		lines = append(lines, before.Minus(unitsOf(f.repo.At(c.ID, f.rel).Content))...)
+		lines = append(lines, f.linesAt(c.Parents[0]).Minus(f.linesAt(c.ID))...)
 	}
 	return text.NewSet(lines)
 }

@@ -169,8 +169,8 @@ func (q inquiry) discardsApprovedLines() bool {
 	if ruling, _ := q.approved(was.Ref.Hash); len(gone) < least || !ruling.Basis.IsOwners() {
 		return false
 	}
-	for _, commit := range q.repo.Recent() {
-		gone = gone.Minus(text.Lines(q.repo.At(commit, q.rel).Content))
+	for content := range q.repo.Contents(q.repo.Recent(), q.rel) {
+		gone = gone.Minus(text.Lines(content))
 		if len(gone) < least {
 			return false
 		}
