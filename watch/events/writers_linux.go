@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -168,15 +167,14 @@ func (w *writers) note(event []byte, asked map[int]*history.Writer) {
 	w.seen[path] = sighting{asked[pid], time.Now(), isFolder}
 }
 
-var realUID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Uid:\s+(\d+)`) })
-
 // identify asks /proc about a process.
 func (w *writers) identify(pid int) *history.Writer {
 	writer, proc := &history.Writer{PID: pid, UID: -1, Source: history.SeenByKernel}, fmt.Sprint("/proc/", pid)
 	title, _ := os.ReadFile(proc + "/comm")
 	status, _ := os.ReadFile(proc + "/status")
-	uid := realUID().FindSubmatch(status)
-	if len(title) == 0 || uid == nil {
+	realUID, _, _ := strings.Cut(statusField(status, "Uid"), "\t")
+	uid, err := strconv.Atoi(realUID)
+	if len(title) == 0 || err != nil {
 		if last := w.lastPID; last.writer != nil && last.writer.PID == pid && time.Since(last.at) < sightingLife {
 			return last.writer
 		}
@@ -188,7 +186,7 @@ func (w *writers) identify(pid int) *history.Writer {
 		program = filepath.Base(exe)
 	}
 	writer.Program = event.Text(program)
-	writer.UID, _ = strconv.Atoi(string(uid[1])) // the pattern admits only digits
+	writer.UID = uid
 	if last := w.lastPID.writer; last != nil && last.PID == pid && last.Program == writer.Program {
 		writer.Agent = last.Agent
 	} else {
