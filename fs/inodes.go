@@ -1,10 +1,12 @@
 package fs
 
 import (
+	"cmp"
 	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -18,9 +20,10 @@ type inode struct {
 	parent  *inode
 	name    string
 	lookups uint64
-	past    bool      // below history/ or at/
-	queued  bool      // in inodes.past
-	changed time.Time // when it appeared or, for a folder, when its listing last changed
+	past    bool        // below history/ or at/
+	queued  bool        // in inodes.past
+	wasRead atomic.Bool // so the kernel probably has its content
+	changed time.Time   // when it appeared or, for a folder, when its listing last changed
 
 	children map[string]*inode // what the kernel may have cached under each name
 	peak     int               // the most that this map has held
@@ -80,11 +83,8 @@ func (t *inodes) register(parent *inode, name string, n node) *inode {
 	in := parent.children[name]
 	if in == nil || in.node != n {
 		t.lastID++
-		in = &inode{node: n, id: t.lastID, serial: t.lastID, parent: parent, name: name, changed: time.Now()}
+		in = &inode{node: n, id: t.lastID, serial: t.serial(parent, child{name, n}), parent: parent, name: name, changed: time.Now()}
 		in.past = parent.past || parent.parent == nil && (name == historyDir || name == atDir)
-		if in.past {
-			in.serial = t.lastingSerial(in)
-		}
 		parent.adopt(in)
 		t.byID[in.id] = in
 	}
@@ -95,14 +95,21 @@ func (t *inodes) register(parent *inode, name string, n node) *inode {
 	return in
 }
 
-// lastingSerial is the same after an eviction, or cp would skip a file "as it was replaced".
-func (t *inodes) lastingSerial(in *inode) uint64 {
+// serial is the number that stat and a listing show for an entry. It does not depend on the table,
+// so it is the same after an eviction, or cp would skip a file "as it was replaced".
+func (t *inodes) serial(dir *inode, c child) uint64 {
+	switch c.name {
+	case ".":
+		return dir.serial
+	case "..":
+		return cmp.Or(dir.parent, dir).serial
+	}
 	type identity struct {
-		parent uint64
+		dir uint64
 		child
 	}
-	const aboveEveryID = 1 << 62
-	return aboveEveryID | maphash.Comparable(t.seed, identity{in.parent.serial, child{in.name, in.node}})>>2
+	const aboveTheRoot = 1 << 62
+	return aboveTheRoot | maphash.Comparable(t.seed, identity{dir.serial, c})>>2
 }
 
 // enqueue notes an inode of the past, and evicts the oldest eighth once there are too many.

@@ -22,6 +22,7 @@ type kernel struct {
 	owner      fuse.Owner
 	hiddenBits uint32 // the bits of a mode that are never shown
 	server     *fuse.Server
+	scan       scan
 
 	// Requests hold this from reading the history to entering the result in the
 	// table, so that a refresh sees every node that was read before its commit.
@@ -138,8 +139,16 @@ func (k *kernel) Read(_ <-chan struct{}, request *fuse.ReadIn, buf []byte) (fuse
 	if err != nil || in.file == nil {
 		return nil, errno(errStale)
 	}
+	in.wasRead.Store(true)
+	isScan := k.scan.follow(request.Pid, request.Offset)
+	if isScan {
+		k.readAhead(in, request.Pid)
+	}
 	data, err := in.file.read(k.view, buf[:request.Size], int64(request.Offset))
-	return fuse.ReadResultData(data), errno(err)
+	if err != nil {
+		return nil, errno(err) // beside any result, go-fuse would drop the error
+	}
+	return fuse.ReadResultData(data), fuse.OK
 }
 
 // listed is a child at its offset in a listing. With no handle to hold a
@@ -181,7 +190,8 @@ func (k *kernel) readDir(request *fuse.ReadIn, add func(dir *inode, entry fuse.D
 		return cmp.Compare(l.offset, offset)
 	})
 	for _, l := range listing[next:] {
-		fitted := add(dir, fuse.DirEntry{Name: l.name, Mode: l.node.fileType(), Off: l.offset}, l.node)
+		entry := fuse.DirEntry{Name: l.name, Ino: k.inodes.serial(dir, l.child), Mode: l.node.fileType(), Off: l.offset}
+		fitted := add(dir, entry, l.node)
 		if !fitted {
 			break
 		}

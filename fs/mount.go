@@ -139,7 +139,8 @@ func Mount(dir string, past *history.Reader, rendered Rendered) (*Server, error)
 	server, err := fuse.NewServer(k, dir, &fuse.MountOptions{
 		FsName: fsName, Name: fsName, Options: options, AllowOther: guest != nil,
 		DirectMount: true, DirectMountFlags: mountFlags, DisableXAttrs: true,
-		Logger: log.New(io.Discard, "", 0),
+		DisableSplice: true, // what is read is in memory, and trying a pipe first costs more than the reply
+		Logger:        log.New(io.Discard, "", 0),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("mount %s: %s", dir, strings.TrimSpace(err.Error()))

@@ -23,6 +23,9 @@ func (s *Server) refresh(find func(*refresh)) {
 	k.reading.Unlock()
 
 	// Notifying waits for requests in flight, so no lock of ours may be held.
+	if len(r.emptied) > 0 {
+		k.scan.wait() // or it could put back what is about to be dropped
+	}
 	for _, in := range r.replaced {
 		k.server.EntryNotify(in.parent.id, in.name)
 	}

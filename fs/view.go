@@ -127,8 +127,12 @@ type stored struct {
 	seq    int64 // a purge takes the versions up to it, and no later one that has the same bytes
 }
 
+func (s stored) version() history.File {
+	return history.File{Ref: event.Ref{Hash: s.digest}, Seq: s.seq}
+}
+
 func (s stored) read(v *view, buf []byte, offset int64) ([]byte, error) {
-	content, err := v.content(history.File{Ref: event.Ref{Hash: s.digest}, Seq: s.seq}, len(buf))
+	content, err := v.content(s.version(), len(buf))
 	content = content[min(offset, int64(len(content))):]
 	return content[:min(len(buf), len(content))], err
 }

@@ -69,7 +69,7 @@ func grepTheMount(b *bench) {
 		return grep(bound)
 	}, func() time.Duration { return grep(corpus) })
 	slices.Sort(second)
-	compare("`grep -r` over `current/`, "+count(files, "files")+", first pass", t[0], "`bindfs -r`", t[1], 1.5)
+	compare("`grep -r` over `current/`, "+count(files, "files")+", first pass", t[0], "`bindfs -r`", t[1], 1)
 	compare("The same, second pass", second, "native", t[2], 1.5)
 }
 
