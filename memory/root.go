@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"sidecar/memory/database"
 	"sidecar/memory/host"
 	"sidecar/memory/pin"
 )
@@ -78,6 +79,16 @@ func (s *Selection) Admits(rel string) bool {
 // Reaches reports whether a walk from the root would be admitted all the way to rel.
 func (s *Selection) Reaches(rel string) bool {
 	return !anyAncestor(rel, func(rel string) bool { return !s.Admits(rel) })
+}
+
+// Affected returns what to look at when an entry has changed: itself, and the database whose journal it may be.
+// The journal need not be admitted for that.
+func (s *Selection) Affected(rel string) []string {
+	affected := []string{rel}
+	if main, isJournal := database.Of(rel); isJournal {
+		affected = append(affected, main)
+	}
+	return slices.DeleteFunc(affected, func(rel string) bool { return !s.Reaches(rel) })
 }
 
 // Verdict is what becomes of a file.

@@ -30,11 +30,36 @@ type Info struct {
 	Mode       uint32 // permission bits
 	ModTime    time.Time
 	ChangeTime time.Time
+
+	stamp uint64 // if set, it stands for the one that the fields would give
+}
+
+// With returns the file as one with another that holds a part of its content.
+// It has the later of their times, and a stamp that moves with either.
+func (i Info) With(part Info) Info {
+	i.stamp = max(i.Stamp()*0x9e3779b97f4a7c15^part.Stamp(), 1)
+	i.Links = max(i.Links, part.Links)
+	if part.ModTime.After(i.ModTime) {
+		i.ModTime = part.ModTime
+	}
+	if part.ChangeTime.After(i.ChangeTime) {
+		i.ChangeTime = part.ChangeTime
+	}
+	return i
+}
+
+// Sized returns the file with another size, and the stamp that it had.
+func (i Info) Sized(size int64) Info {
+	i.stamp, i.Size = i.Stamp(), size
+	return i
 }
 
 // Stamp returns a number, never zero, that moves when the file is written,
 // replaced or given another mode. It leaves out the device, which a reboot may renumber.
 func (i Info) Stamp() uint64 {
+	if i.stamp != 0 {
+		return i.stamp
+	}
 	stamp := i.ID.Inode
 	for _, n := range [...]int64{i.Size, i.ModTime.UnixNano(), i.ChangeTime.UnixNano()} {
 		stamp = (stamp^stamp>>31)*0x9e3779b97f4a7c15 + uint64(n)

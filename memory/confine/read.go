@@ -50,10 +50,7 @@ func (r *Root) readOnce(buf []byte, rel string, keep int64) (Content, error) {
 	if before.Size > maxSize {
 		return Content{}, ErrTooLarge
 	}
-	content := Content{Info: before, Fresh: before.Fresh()}
-	if born := birth(fd); born != 0 {
-		content.Inode = max(before.ID.Inode*0x9e3779b97f4a7c15^uint64(born), 1)
-	}
+	content := Content{Info: before, Inode: lastingInode(fd, before), Fresh: before.Fresh()}
 	if before.Size <= min(keep, int64(len(buf))) && buf != nil {
 		content.Bytes = buf[:before.Size]
 	} else if before.Size <= keep {
