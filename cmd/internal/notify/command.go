@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,11 +18,15 @@ import (
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch/finding"
+	"sidecar/watch/loss"
 )
 
 const (
 	mostAtOnce = 16
 	timeLimit  = time.Minute
+
+	// lossWait is how long a pin's alarm waits for that of a loss which may have the same cause.
+	lossWait = loss.Grace + 3*time.Second
 
 	// The alarm must fit in a pipe's buffer, so that a command that never reads blocks nothing.
 	nameBytes    = 4 << 10
@@ -41,7 +46,7 @@ type Alarm struct {
 	Undo     string                     `json:"undo"`    // a command line, or "" if no command of ours undoes it
 }
 
-func newAlarm(f raised, in ui.Invocation) Alarm {
+func newAlarm(f *alarm, in ui.Invocation) Alarm {
 	message := in.Show(f.Message)
 	a := Alarm{
 		Kind: f.Kind, Seq: f.seq, At: f.at.UTC(), Incident: f.Loss.Incident, Count: max(1, len(f.Names)+f.Omitted), Writers: f.Writers,
@@ -70,10 +75,83 @@ type command struct {
 
 	starting sync.Mutex // held while commands are being started, so that close waits for that
 
-	mu      sync.Mutex
+	*causes
+	held    []*alarm // of pins
+	release *time.Timer
 	waiting []Alarm
 	running int
-	causes
+}
+
+// raise holds the alarms of pins back, since a command cannot be told more later.
+func (c *command) raise(a *alarm) {
+	c.add(a)
+	switch {
+	case a.Kind == finding.Pin:
+		c.held = append(c.held, a)
+	case isLoss(a.Finding):
+		c.raiseLoss(a)
+	default:
+		c.send(a)
+	}
+}
+
+// raiseLoss tells of a loss in place of its pins, unless they are all that it has and have been told of.
+func (c *command) raiseLoss(a *alarm) {
+	told := slices.DeleteFunc(c.pinsOf(a), func(pin *alarm) bool { return slices.Contains(c.held, pin) })
+	if len(told) < len(a.Names)+a.Omitted {
+		c.send(a)
+	}
+	c.held = slices.DeleteFunc(c.held, func(pin *alarm) bool { return slices.Contains(a.Names, pin.Names[0]) })
+	clear(c.deleted)
+}
+
+func (c *command) endBatch() {
+	switch {
+	case !c.wentWithOthers(c.held):
+		c.sendHeld()
+	case c.release == nil:
+		c.release = time.AfterFunc(lossWait, c.releaseHeld)
+	}
+}
+
+func (c *command) releaseHeld() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.sendHeld()
+}
+
+func (c *command) sendHeld() {
+	if c.release != nil {
+		c.release.Stop()
+	}
+	if len(c.held) > 0 {
+		c.send(asOne(c.held))
+	}
+	c.held, c.release = nil, nil
+}
+
+// asOne returns one alarm for those of some pins.
+func asOne(alarms []*alarm) *alarm {
+	all := *alarms[0]
+	if pins := findingsOf(alarms); len(pins) > 1 {
+		all.Names, all.Remedies = pins.Names(), pins.Remedies()
+		all.Message = strings.Join(describePins(pins), "; ")
+	}
+	return &all
+}
+
+func (c *command) send(a *alarm) {
+	c.waiting = append(c.waiting, newAlarm(a, c.invocation()))
+	go c.startUpTo(mostAtOnce)
+}
+
+// test lets the command's own messages through to stderr.
+func (c *command) test(sample *alarm) Trial {
+	wait, err := c.start(newAlarm(sample, c.invocation()), os.Stderr)
+	if err == nil {
+		err = wait()
+	}
+	return newTrial("command", err)
 }
 
 // close starts the command for each alarm that still waits. Those that are running carry on alone.
@@ -91,11 +169,11 @@ func (c *command) startUpTo(limit int) {
 			c.mu.Unlock()
 			return
 		}
-		alarm := c.waiting[0]
+		next := c.waiting[0]
 		c.waiting, c.running = c.waiting[1:], c.running+1
 		c.mu.Unlock()
 
-		wait, err := c.start(alarm, nil)
+		wait, err := c.start(next, nil)
 		if err != nil {
 			c.finished(err)
 			continue
@@ -117,8 +195,8 @@ func (c *command) finished(err error) {
 }
 
 // start runs the command in a session of its own, with the alarm already in its pipe.
-func (c *command) start(alarm Alarm, stderr io.Writer) (wait func() error, err error) {
-	text, _ := event.Marshal(alarm) // its types always marshal
+func (c *command) start(input Alarm, stderr io.Writer) (wait func() error, err error) {
+	text, _ := event.Marshal(input) // its types always marshal
 	in, out, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@
 package notify
 
 import (
-	"os"
 	"time"
 
 	"sidecar/chain/history"
@@ -12,21 +11,29 @@ import (
 	"sidecar/watch/finding"
 )
 
-// Notifier passes alarms on, by the ways that are set up.
+// Notifier passes alarms on, by the way that is set up.
 type Notifier struct {
-	invocation func() ui.Invocation
-	command    *command // either may be nil
-	desktop    *desktop
+	causes
+	way     way      // nil if nobody is to be told
+	desktop *desktop // the same, if it is that
+}
+
+// way is the desktop or the command. Its first two methods are called with the lock held.
+type way interface {
+	raise(*alarm)
+	endBatch() // follows the alarms that came together
+	test(sample *alarm) Trial
+	close()
 }
 
 // New returns a notifier, which costs nothing until there is an alarm. Say is given messages for the owner.
 func New(cfg config.Config, invocation func() ui.Invocation, say func(message string)) *Notifier {
-	n := &Notifier{invocation: invocation}
+	n := &Notifier{causes: causes{open: map[subject]*alarm{}, current: &cause{}, deleted: map[string]time.Time{}}}
 	if args := cfg.NotifyCommand(); len(args) > 0 {
-		n.command = &command{args: args, complain: say, invocation: invocation, causes: causes{told: history.Names{}, deleted: map[string]time.Time{}}}
-	}
-	if cfg.NotifiesDesktop() {
-		n.desktop = &desktop{invocation: invocation, say: say, show: show}
+		n.way = &command{causes: &n.causes, args: args, complain: say, invocation: invocation}
+	} else if cfg.NotifiesDesktop() {
+		n.desktop = &desktop{causes: &n.causes, invocation: invocation, say: say, show: show}
+		n.way = n.desktop
 	}
 	return n
 }
@@ -48,40 +55,51 @@ func (n *Notifier) HoldBack(atTerminal bool) {
 
 // Tell passes on the alarms among some receipts, which were committed together.
 func (n *Notifier) Tell(receipts []history.Receipt) {
-	var alarms []raised
+	if n.way == nil {
+		return
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	raisedBefore := n.raised
 	for _, r := range receipts {
 		found, isAlarm := finding.RaisedBy(r.Record)
 		if !isAlarm {
-			n.desktop.follow(r.Record)
-			n.command.follow(r)
+			n.follow(r)
 			continue
 		}
 		if name, named := r.Name(); named && found.Kind != finding.Sweep {
 			found.Message = name + ": " + found.Message
 		}
-		n.desktop.raise(found, r.At)
-		alarms = append(alarms, raised{found, r.Seq, r.At})
+		n.way.raise(&alarm{Finding: found, seq: r.Seq, at: r.At})
 	}
-	n.command.raise(alarms)
+	if n.raised > raisedBefore {
+		n.way.endBatch()
+	}
 }
 
-// Stopped raises the alarm for a recorder that cannot record, and so can write no receipt for it.
-func (n *Notifier) Stopped(cause error) {
-	stop := raised{finding.OfStop(cause), -1, time.Now()}
-	n.desktop.raise(stop.Finding, stop.at)
-	n.command.raise([]raised{stop})
+// unrecorded returns an alarm that has no receipt.
+func unrecorded(f finding.Finding) *alarm { return &alarm{Finding: f, seq: -1, at: time.Now()} }
+
+// Stopped raises the alarm for a recorder that cannot record.
+func (n *Notifier) Stopped(reason error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.way != nil {
+		n.way.raise(unrecorded(finding.OfStop(reason)))
+	}
 }
 
 // Resumed ends that alarm.
-func (n *Notifier) Resumed() { n.desktop.resumed() }
+func (n *Notifier) Resumed() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.resume()
+}
 
 // Close passes on what still waits. It gives the desktop a few seconds, and waits for no command. The notifier may be nil.
 func (n *Notifier) Close() {
-	if n != nil && n.command != nil {
-		n.command.close()
-	}
-	if n != nil && n.desktop != nil {
-		n.desktop.close()
+	if n != nil && n.way != nil {
+		n.way.close()
 	}
 }
 
@@ -101,21 +119,12 @@ type Trial struct {
 	Error  string `json:"error,omitempty"`
 }
 
-// Test sends a sample alarm by each way, and waits for the outcome. The command's own messages go to stderr.
-func (n *Notifier) Test() (trials []Trial) {
-	sample := finding.OfTest()
-	if n.desktop != nil {
-		_, err := show(compose(finding.List{sample}, n.invocation()))
-		trials = append(trials, newTrial("desktop", err))
+// Test sends a sample alarm, if there is a way, and waits for the outcome.
+func (n *Notifier) Test() []Trial {
+	if n.way == nil {
+		return nil
 	}
-	if n.command != nil {
-		wait, err := n.command.start(newAlarm(raised{sample, -1, time.Now()}, n.invocation()), os.Stderr)
-		if err == nil {
-			err = wait()
-		}
-		trials = append(trials, newTrial("command", err))
-	}
-	return trials
+	return []Trial{n.way.test(unrecorded(finding.OfTest()))}
 }
 
 func newTrial(way string, err error) Trial {
