@@ -19,6 +19,8 @@ type Agent struct {
 	Title string   // as its makers write it; empty if only its secrets are known
 	Homes []Layout // the first is its own home, and has its name for a kind
 
+	isEditor bool // its owner types in the program of its name too
+
 	Project []string // the allowlist in a project
 	Skip    []string // the folders of a project that are left out
 	Marks   []string // besides its instructions, what makes a folder a project
@@ -37,9 +39,14 @@ type Agent struct {
 
 	ContextLimit int                  // the bytes that it takes whole from a hook; 0 if no limit is known
 	limited      []string             // the files that can be cut or dropped without being pins: names, or folders as /NAME/
-	drops        []drop               // by absolute path; they count if it is installed
-	unloaded     func(*judge, *Agent) // finds what it does not load, beyond its limits and drops
+	unloaded     func(*judge, *Agent) // finds what it does not load, beyond what the tables say
 
+	// Unlike a home's, these tables count only if it is installed. A glob is absolute, or from one of its homes or their twins.
+	firstOf []string // the names of which it takes only the first that a folder has
+	limits  []limit
+	drops   []drop
+
+	Projects ProjectLists // relative to its own home
 	Settings Settings
 	Hooks    Hooks
 	Wire     wire.Dialect
@@ -70,6 +77,17 @@ type Layout struct {
 	limits   []limit
 	drops    []drop
 }
+
+// ProjectLists is where an agent tells of the folders that it has worked in. Either may be empty.
+type ProjectLists struct {
+	Slugs string // a folder with an entry for each, named by its [Slug]
+	File  string // a file in which their paths are the keys under [ProjectsKey]
+
+	besideHome bool // the file is there, unless a variable has moved the home
+}
+
+// ProjectsKey is the one key that is read from a [ProjectLists.File], which may hold tokens.
+const ProjectsKey = "projects"
 
 // Settings are an agent's files of JSON, JSON5, TOML or YAML, and the few keys that are read from them.
 // A project's files override the user's, and the administrator's override both.

@@ -28,10 +28,10 @@ func aiderUnloaded(j *judge, agent *Agent) {
 			continue
 		}
 		project := file.rootDir()
-		isRead := slices.ContainsFunc(j.setting(agent, "", project, agent.Settings.PathsKey).Array(), func(name gjson.Result) bool {
+		isRead := slices.ContainsFunc(j.Setting(agent, "", project, agent.Settings.PathsKey).Array(), func(name gjson.Result) bool {
 			return cmp.Or(Expand(name.Str), path.Join(project, name.Str)) == file.Path
 		})
-		if isRead && !j.setting(agent, "", project, "encoding").Exists() {
+		if isRead && !j.Setting(agent, "", project, "encoding").Exists() {
 			j.drop(file, agent.Name, notUTF8)
 		}
 	}

@@ -17,7 +17,8 @@ var amp = Agent{
 	Marks:       []string{".amp"},
 	AtTop:       []string{"AGENT.md"}, // further down, the name is as likely to be a subagent's or a manual's
 	ImportDepth: 1,
-	unloaded:    ampUnloaded,
+	firstOf:     []string{"AGENTS.md", "AGENT.md", "CLAUDE.md"},
+	drops:       []drop{{skillFile, []flaw{lacksName, lacksDescription, badYAML}}},
 }
 
 // xdgSkills is no agent, but a second folder from which both Amp and Goose take skills.
@@ -27,12 +28,3 @@ var xdgSkills = Agent{
 }
 
 var ampSecrets = []string{"{settings.json*,session.json*,oauth,threads,file-changes,logs}"}
-
-func ampUnloaded(j *judge, agent *Agent) {
-	j.takesFirst(agent, "AGENTS.md", "AGENT.md", "CLAUDE.md")
-	for _, file := range j.filesFor(agent) {
-		if file.isIn(agent, skillFile) {
-			j.drop(file, agent.Name, needsFrontMatter("name", "description"), badYAML)
-		}
-	}
-}

@@ -49,6 +49,7 @@ var claude = Agent{
 	ContextLimit: hookContext,
 	limited:      []string{"MEMORY.md"},
 	unloaded:     claudeUnloaded,
+	Projects:     ProjectLists{Slugs: "projects", File: ".claude.json", besideHome: true},
 	Settings: Settings{
 		User: "settings.json", Project: claudeProjectSettings, Admin: "/etc/claude-code/managed-settings.json", DropIns: "managed-settings.d/*.json",
 		MemoryKey: "autoMemoryDirectory", ExcludesKey: "claudeMdExcludes",
@@ -189,12 +190,11 @@ func IsSlugOf(slug, project string) bool {
 }
 
 // SlugOf returns the slug of the project to whose memory an absolute path belongs, or "".
-func (homes Homes) SlugOf(path string) (slug string) {
-	homes.anyHome(path, func(h *home, rel string) bool {
+func (homes Homes) SlugOf(path string) string {
+	for h, rel := range homes.above(path) {
 		if parts := strings.SplitN(rel, "/", 4); h.Kind == Claude && len(parts) > 2 && parts[0] == "projects" && parts[2] == "memory" {
-			slug = parts[1]
+			return parts[1]
 		}
-		return slug != ""
-	})
-	return slug
+	}
+	return ""
 }

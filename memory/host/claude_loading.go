@@ -71,8 +71,8 @@ func claudeFallback(j *judge, agent *Agent, file File) {
 	}
 	var hiders []File
 	for _, at := range HidersOf(file.Path) {
-		hider, exists := j.byPath[at]
-		if !exists || isBlank(hider.Read()) {
+		hider := j.byPath[at]
+		if !hider.hasText() {
 			continue
 		}
 		isProjects := hider.Root == file.Root && path.Base(at) == "CLAUDE.md"
@@ -96,7 +96,7 @@ func importsDirectly(importer, file File) bool {
 
 func (homes Homes) isClaudesIndex(realPath string) bool {
 	return path.Base(realPath) == "MEMORY.md" && homes.anyHome(realPath, func(h *home, rel string) bool {
-		return h.agent == Claude && slices.ContainsFunc(h.limits, func(l limit) bool { return anyMatch([]string{l.files}, rel) })
+		return h.agent == Claude && slices.ContainsFunc(h.limits, func(l limit) bool { return match(l.files, rel) })
 	})
 }
 

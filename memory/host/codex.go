@@ -42,6 +42,7 @@ var codex = Agent{
 	limited:      []string{"memory_summary.md"},
 	drops:        []drop{{"/**/.agents/skills/**/SKILL.md", codexSkill}},
 	unloaded:     codexUnloaded,
+	Projects:     ProjectLists{File: "config.toml"},
 	Settings: Settings{
 		User: "config.toml", Project: []string{"config.toml"}, Admin: "/etc/codex/managed_config.toml",
 		TrustKey: "projects.%s.trust_level", TrustValue: "trusted",
@@ -66,7 +67,7 @@ const codexMemories = "memories{,_v2}"
 var (
 	// codexChain is shared by the instructions of each folder, from a project's top down. The global ones are outside it.
 	codexChain = limit{at: []measure{{32 << 10, Bytes}}, key: "project_doc_max_bytes", loses: TheEnd, together: true}
-	codexSkill = []flaw{notUTF8, startsWithBOM, needsFrontMatter("description")}
+	codexSkill = []flaw{notUTF8, startsWithBOM, lacksDescription}
 )
 
 // lacksVersionLine is the flaw of a summary that Codex takes for one of an older format.
@@ -107,8 +108,7 @@ func codexUnloaded(j *judge, agent *Agent) {
 
 // codexGlobal returns the instructions that Codex takes from its home, where a blank file does not count.
 func codexGlobal(j *judge, home string) File {
-	override, exists := j.byPath[path.Join(home, "AGENTS.override.md")]
-	if exists && !isBlank(override.Read()) {
+	if override := j.byPath[path.Join(home, "AGENTS.override.md")]; override.hasText() {
 		return override
 	}
 	return j.byPath[path.Join(home, "AGENTS.md")]
@@ -118,13 +118,13 @@ func codexGlobal(j *judge, home string) File {
 func codexInProject(j *judge, agent *Agent, file File, home string) {
 	top, dir, base := file.rootDir(), path.Dir(file.Path), path.Base(file.Path)
 	names := []string{"AGENTS.override.md", "AGENTS.md"}
-	for _, name := range j.setting(agent, home, top, agent.Settings.InstructionsKey).Array() {
+	for _, name := range j.Setting(agent, home, top, agent.Settings.InstructionsKey).Array() {
 		names = append(names, name.Str)
 	}
 	if !slices.Contains(names, base) {
 		return
 	}
-	chosen, _ := j.firstIn(dir, names)
+	chosen := j.firstIn(dir, names)
 	if chosen.Path != file.Path && base == "AGENTS.md" {
 		j.whole(file, Codex, Overridden, chosen.Name)
 	}
@@ -134,8 +134,7 @@ func codexInProject(j *judge, agent *Agent, file File, home string) {
 	used := 0
 	for dir != top && dir != "/" {
 		dir = path.Dir(dir)
-		earlier, exists := j.firstIn(dir, names)
-		if exists && !isBlank(earlier.Read()) {
+		if earlier := j.firstIn(dir, names); earlier.hasText() {
 			used += int(earlier.Size)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 const Cursor = "cursor"
 
 var cursor = Agent{
-	Name: Cursor, Title: "Cursor",
+	Name: Cursor, Title: "Cursor", isEditor: true,
 	Homes: []Layout{{
 		Kind: Cursor, Folder: ".cursor", Usual: []string{".cursor"},
 		Keeps:   []string{"rules/**/*.{mdc,md}", "{agents,commands}/**/*.md", "skills/**"},

@@ -2,10 +2,12 @@ package host
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
 
 	"sidecar/memory/conf"
 	"sidecar/memory/markdown"
@@ -27,11 +29,14 @@ type fault struct {
 	line       int // 0 if it is in no one line
 }
 
-// applyDrops reports whether a file, which globs know by some path, is dropped.
-func (j *judge) applyDrops(file File, agent string, drops []drop, path string) bool {
-	return slices.ContainsFunc(drops, func(d drop) bool {
-		return doublestar.MatchUnvalidated(d.files, path) && j.drop(file, agent, d.when...)
-	})
+// applyDrops reports whether a file is dropped, given which globs match it.
+func (j *judge) applyDrops(file File, agent string, drops []drop, matches func(glob string) bool) bool {
+	for _, d := range drops {
+		if matches(d.files) && j.drop(file, agent, d.when...) {
+			return true
+		}
+	}
+	return false
 }
 
 // drop notes the first of some flaws that a file has, and reports whether it has one.
@@ -89,21 +94,20 @@ func startsWithBOM(content []byte) *fault {
 	return &fault{Encoding, "it starts with a byte order mark", 1}
 }
 
-// needsFrontMatter returns the flaw for a loader that insists on some keys. Loaders
-// mend or forgive much that is not YAML, so a line that gives the key a value is enough.
-func needsFrontMatter(keys ...string) flaw {
-	return func(content []byte) *fault {
-		matter, _, found := markdown.SplitFrontMatter(content)
-		if !found {
-			return &fault{reason: Malformed, by: "it has no front matter"}
-		}
-		for _, key := range keys {
-			if !givesValue(matter, key) {
-				return &fault{reason: Malformed, by: "its front matter has no " + key}
-			}
-		}
-		return nil
+// These are the flaws for a loader that insists on a key.
+func lacksName(content []byte) *fault        { return lacksKey(content, "name") }
+func lacksDescription(content []byte) *fault { return lacksKey(content, "description") }
+
+// lacksKey asks only for a line that gives the key a value, since loaders mend or forgive much that is not YAML.
+func lacksKey(content []byte, key string) *fault {
+	matter, _, found := markdown.SplitFrontMatter(content)
+	switch {
+	case !found:
+		return &fault{reason: Malformed, by: "it has no front matter"}
+	case !givesValue(matter, key):
+		return &fault{reason: Malformed, by: "its front matter has no " + key}
 	}
+	return nil
 }
 
 func givesValue(matter []byte, key string) bool {
@@ -126,4 +130,21 @@ func badYAML(content []byte) *fault {
 		return nil
 	}
 	return &fault{reason: Malformed, by: "its front matter is not YAML"}
+}
+
+// frontMatterValue returns "" if the key is missing, or the front matter is not YAML.
+func frontMatterValue(content []byte, key string) string {
+	matter, _, _ := markdown.SplitFrontMatter(content)
+	return strings.TrimSpace(gjson.GetBytes(conf.JSON(".yaml", matter), key).String())
+}
+
+// nameUnlike returns the flaw for a loader that holds the name in the front matter to a pattern.
+func nameUnlike(pattern *regexp.Regexp) flaw {
+	return func(content []byte) *fault {
+		name := frontMatterValue(content, "name")
+		if name == "" || pattern.MatchString(name) {
+			return nil
+		}
+		return &fault{reason: Malformed, by: "its name is not of the form " + pattern.String()}
+	}
 }

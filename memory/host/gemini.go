@@ -36,6 +36,7 @@ var gemini = Agent{
 	Temporaries:  ".extraction.lock",
 	ContextLimit: hookContext,
 	drops:        []drop{{"/**/.agents/skills/*/SKILL.md", geminiSkill}, {"/**/GEMINI.md", []flaw{savedAsUTF16}}},
+	Projects:     ProjectLists{File: "projects.json"},
 	Settings: Settings{
 		User: "settings.json", Project: []string{"settings.json", "settings.local.json"}, Admin: "/etc/gemini-cli/settings.json",
 		InstructionsKey: "context.fileName",
@@ -70,7 +71,7 @@ var gemini = Agent{
 	},
 }
 
-var geminiSkill = []flaw{savedAsUTF16, startsWithBOM, needsFrontMatter("name", "description")}
+var geminiSkill = []flaw{savedAsUTF16, startsWithBOM, lacksName, lacksDescription}
 
 func geminiEncode(event string, r wire.Reply) []byte {
 	out := claudeOutput{SystemMessage: r.Message}

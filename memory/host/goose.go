@@ -24,6 +24,7 @@ var goose = Agent{
 	Instructions: []string{".goosehints"},
 	ImportDepth:  3,
 	limited:      []string{"/.goose/memory/", "/goose/memory/"},
+	drops:        []drop{{skillFile, []flaw{notUTF8, lacksName, badYAML}}},
 	unloaded:     gooseUnloaded,
 	Settings:     Settings{User: "config.yaml", InstructionsKey: "CONTEXT_FILE_NAMES"},
 }
@@ -48,8 +49,6 @@ func gooseUnloaded(j *judge, agent *Agent) {
 			}
 		case base == "AGENTS.md" && (!file.inHome || file.isIn(agent, base)):
 			j.drop(file, agent.Name, notUTF8)
-		case file.isIn(agent, skillFile):
-			j.drop(file, agent.Name, notUTF8, needsFrontMatter("name"), badYAML)
 		case file.isIn(agent, gooseMemory):
 			if !j.drop(file, agent.Name, notUTF8) {
 				gooseShadowed(j, file, agent)

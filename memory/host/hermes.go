@@ -93,8 +93,8 @@ func hermesInProject(j *judge, agent *Agent, file File) {
 		return
 	}
 	earlier := slices.DeleteFunc(slices.Clone(hermesOrder[:slices.Index(hermesOrder, base)]), func(name string) bool {
-		other, exists := j.byPath[dir+name]
-		return !exists || isBlank(other.Read()) || notUTF8(other.Read()) != nil
+		other := j.byPath[dir+name]
+		return !other.hasText() || notUTF8(other.Read()) != nil
 	})
 	if len(earlier) > 0 {
 		if slices.Contains(agent.Instructions, earlier[0]) { // a file written for Hermes shows that it is used here

@@ -13,6 +13,21 @@ import (
 // Home is a folder of some kind, at an absolute path.
 type Home struct{ Kind, Dir string }
 
+// ProjectLists returns those of a home, by their absolute paths.
+func (h Home) ProjectLists() (lists ProjectLists) {
+	own := Find(h.Kind).Projects
+	if own.besideHome && homeOf(h.Kind).moved() == "" {
+		own.File = "../" + own.File
+	}
+	if own.Slugs != "" {
+		lists.Slugs = filepath.Join(h.Dir, own.Slugs)
+	}
+	if own.File != "" {
+		lists.File = filepath.Join(h.Dir, own.File)
+	}
+	return lists
+}
+
 // Expand makes a path from a variable or a setting absolute, or returns "".
 func Expand(path string) string {
 	if home := account.Home(); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {

@@ -31,6 +31,8 @@ var kilo = Agent{
 	Instructions: []string{".kilocoderules"},
 	AtTop:        []string{".kilocoderules-*"},
 	Secrets:      "kilo.json*",
+	firstOf:      opencodeOrder,
+	drops:        opencodeDrops,
 	unloaded:     kiloUnloaded,
 	Settings: Settings{
 		User: "{config.json,kilo.json,kilo.jsonc,opencode.json,opencode.jsonc}", Project: kiloSettings, Top: kiloSettings,
@@ -46,16 +48,13 @@ var (
 	kiloSettings = []string{"kilo.json", "kilo.jsonc"}
 )
 
+// kiloUnloaded notes the rules in the folder of its old name that the new one has too.
 func kiloUnloaded(j *judge, agent *Agent) {
-	j.takesFirst(agent, "AGENTS.md", "CLAUDE.md")
 	for _, file := range j.filesFor(agent) {
 		above, rule, isOld := strings.Cut(file.Path, "/.kilocode/")
 		newer, hasNewer := j.byPath[path.Join(above, ".kilo", rule)]
-		switch {
-		case isOld && hasNewer && anyMatch(kiloRules, rule):
+		if isOld && hasNewer && anyMatch(kiloRules, rule) {
 			j.whole(file, agent.Name, Overridden, newer.Name)
-		case file.isIn(agent, "{skill,skills}/*/SKILL.md"):
-			j.drop(file, agent.Name, needsFrontMatter("name"))
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package host
 
 var kiro = Agent{
-	Name: "kiro", Title: "Kiro",
+	Name: "kiro", Title: "Kiro", isEditor: true,
 	Homes: []Layout{{
 		Kind: "kiro", Folder: ".kiro", Usual: []string{".kiro"}, Variable: "KIRO_HOME",
 		Keeps:    []string{"{steering,agents,prompts}/**/*.md", "skills/**"},

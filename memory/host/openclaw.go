@@ -52,7 +52,7 @@ var (
 	workspaceKeeps    = []string{"*.md", "{memory,wiki}/**/*.md", "users/*/USER.md", "skills/**", ".agents/skills/**"}
 	workspaceVolatile = []string{"BOOTSTRAP.md"} // it is deleted after the first run
 	workspaceDrops    = []drop{{"skills/*/SKILL.md", openClawSkill}}
-	openClawSkill     = []flaw{savedAsUTF16, needsFrontMatter("description")}
+	openClawSkill     = []flaw{savedAsUTF16, lacksDescription}
 )
 
 // inFolder returns globs as they apply from the folder above.

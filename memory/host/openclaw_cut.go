@@ -40,7 +40,7 @@ func openClawStartup(j *judge, w workspace) {
 		}
 	}
 	for _, file := range j.files {
-		if anyMatch([]string{"users/*/USER.md"}, strings.TrimPrefix(file.Path, w.dir+"/")) { // a person's own is loaded whole or not at all
+		if match("users/*/USER.md", strings.TrimPrefix(file.Path, w.dir+"/")) { // a person's own is loaded whole or not at all
 			j.weigh(file, OpenClaw, limit{at: []measure{{min(each, openClawLongestUser), utf16Units}}, loses: Everything, trimmed: true}, 0)
 		}
 	}

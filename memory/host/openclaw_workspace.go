@@ -82,7 +82,7 @@ func openClawFolders(home string, setting func(key string) gjson.Result) (folder
 	for _, w := range openClawWorkspaces(home, setting("agents")) {
 		parent, _ := os.Stat(path.Dir(w.dir))
 		own, _ := os.Stat(home)
-		isUsual := os.SameFile(parent, own) && anyMatch([]string{openClawWorkspace}, path.Base(w.dir))
+		isUsual := os.SameFile(parent, own) && match(openClawWorkspace, path.Base(w.dir))
 		if w.isNamed && !isUsual && w.dir != homeOf("openclaw-workspace").moved() {
 			folders = append(folders, Home{openClawMoved, w.dir})
 		}
@@ -93,19 +93,21 @@ func openClawFolders(home string, setting func(key string) gjson.Result) (folder
 func openClawUnloaded(j *judge, agent *Agent) {
 	used, isMoved := map[string]workspace{}, map[string]bool{}
 	settingsRead := false
-	for _, home := range j.homesOf(OpenClaw) {
-		agents := j.setting(agent, home, "", "agents")
-		settingsRead = settingsRead || j.setting(agent, home, "", "@this").Exists()
-		for _, w := range openClawWorkspaces(home, agents) {
+	for _, home := range j.Homes {
+		if home.Kind != OpenClaw {
+			continue
+		}
+		settingsRead = settingsRead || j.Setting(agent, home.Dir, "", "@this").Exists()
+		for _, w := range openClawWorkspaces(home.Dir, j.Setting(agent, home.Dir, "", "agents")) {
 			used[j.Resolve(w.dir)] = w
-			isMoved[home] = isMoved[home] || w.isNamed
+			isMoved[home.Dir] = isMoved[home.Dir] || w.isNamed
 		}
 	}
 	for _, folder := range workspacesAmong(j.files, used) {
 		w, isUsed := used[j.Resolve(folder.Path)]
 		home, rel := folder.Homes.in(OpenClaw, folder.Path)
 		if !isUsed {
-			w.defaults = j.setting(agent, home, "", "agents.defaults")
+			w.defaults = j.Setting(agent, home, "", "agents.defaults")
 		}
 		wasLeft := rel == "workspace" && isMoved[home] || folder.Homes[folder.Path] == openClawMoved && settingsRead
 		if isUsed || !wasLeft {
@@ -129,7 +131,7 @@ func workspacesAmong(files []File, used map[string]workspace) (folders []File) {
 	for _, file := range files {
 		dir := path.Dir(file.Path)
 		_, rel := file.Homes.in(OpenClaw, dir)
-		isWorkspace := anyMatch([]string{openClawWorkspace}, rel) || file.Homes.IsWorkspace(dir) || used[dir].dir != ""
+		isWorkspace := match(openClawWorkspace, rel) || file.Homes.IsWorkspace(dir) || used[dir].dir != ""
 		if isWorkspace && !slices.ContainsFunc(folders, func(f File) bool { return f.Path == dir }) {
 			folders = append(folders, File{Name: path.Dir(file.Name), Path: dir, Homes: file.Homes})
 		}

@@ -10,10 +10,11 @@ var opencode = Agent{
 		{Kind: "opencode-config", Variable: "OPENCODE_CONFIG_DIR", Keeps: opencodeKeeps, OnUse: opencodeOnUse},
 		{Kind: "opencode-data", Variable: "XDG_DATA_HOME", Below: "opencode", Secrets: opencodeSecrets},
 	},
-	Project:  []string{"**/.opencode/" + opencodeAssets, "**/.opencode/skills/**", "**/.opencode/skill/**/*.md"},
-	Marks:    []string{".opencode", "opencode.json", "opencode.jsonc"},
-	Secrets:  "opencode.json* mcp-auth.json*",
-	unloaded: opencodeUnloaded,
+	Project: []string{"**/.opencode/" + opencodeAssets, "**/.opencode/skills/**", "**/.opencode/skill/**/*.md"},
+	Marks:   []string{".opencode", "opencode.json", "opencode.jsonc"},
+	Secrets: "opencode.json* mcp-auth.json*",
+	firstOf: opencodeOrder,
+	drops:   opencodeDrops,
 	Settings: Settings{
 		User: "{config.json,opencode.json,opencode.jsonc}", Project: opencodeSettings, Top: opencodeSettings,
 		PathsKey: "instructions",
@@ -27,14 +28,7 @@ var (
 	opencodeKeeps    = []string{"AGENTS.md", opencodeAssets, "skills/**", "skill/**/*.md"}
 	opencodeOnUse    = []string{"agent", "agents", "command", "commands", "mode", "modes", "skill"}
 	opencodeSecrets  = []string{"{config.json*,*.db,*.db-*,storage,snapshot,tool-output,log,prompt-history.jsonl}"}
+	opencodeOrder    = []string{"AGENTS.md", "CLAUDE.md"}
+	opencodeDrops    = []drop{{"{skill,skills}/*/SKILL.md", []flaw{lacksName}}}
 	opencodeSettings = []string{"opencode.json", "opencode.jsonc"}
 )
-
-func opencodeUnloaded(j *judge, agent *Agent) {
-	j.takesFirst(agent, "AGENTS.md", "CLAUDE.md")
-	for _, file := range j.filesFor(agent) {
-		if file.isIn(agent, "{skill,skills}/*/SKILL.md") {
-			j.drop(file, agent.Name, needsFrontMatter("name"))
-		}
-	}
-}

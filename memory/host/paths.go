@@ -1,6 +1,7 @@
 package host
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,8 +59,20 @@ func (homes Homes) anyHome(path string, test func(h *home, rel string) bool) boo
 	}
 }
 
+// above yields the homes above an absolute path, each with the rest of the path.
+func (homes Homes) above(path string) iter.Seq2[*home, string] {
+	return func(yield func(*home, string) bool) {
+		homes.anyHome(path, func(h *home, rel string) bool { return !yield(h, rel) })
+	}
+}
+
+// homeDir returns the home that leaves some rest of a path.
+func homeDir(path, rel string) string { return strings.TrimSuffix(path, "/"+rel) }
+
+func match(glob, path string) bool { return doublestar.MatchUnvalidated(glob, path) }
+
 func anyMatch(globs []string, rel string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, rel) })
+	return slices.ContainsFunc(globs, func(glob string) bool { return match(glob, rel) })
 }
 
 // IsSecret reports whether an agent keeps secrets at exactly this absolute path.
@@ -103,14 +116,13 @@ func liesIn(path string, folders []string) bool {
 }
 
 // rulesOf returns the agent in whose home's rules folder a path lies, or "".
-func (homes Homes) rulesOf(path string) (agent string) {
-	homes.anyHome(path, func(h *home, rel string) bool {
+func (homes Homes) rulesOf(path string) string {
+	for h, rel := range homes.above(path) {
 		if folder, _, _ := strings.Cut(rel, "/"); slices.Contains(h.Rules, folder) || anyMatch(h.Rules, rel) {
-			agent = h.agent
+			return h.agent
 		}
-		return agent != ""
-	})
-	return agent
+	}
+	return ""
 }
 
 // isInstruction reports whether an absolute path is one of an agent's instruction files, or of the rules that it treats as such.
@@ -128,7 +140,7 @@ func (homes Homes) MayHoldRules(dir string) bool {
 		depth := strings.Count(rel, "/")
 		return slices.ContainsFunc(h.Rules, func(glob string) bool {
 			parts := strings.Split(glob, "/")
-			return len(parts) > depth && doublestar.MatchUnvalidated(strings.Join(append(parts[:depth], "*"), "/"), rel)
+			return len(parts) > depth && match(strings.Join(append(parts[:depth], "*"), "/"), rel)
 		})
 	})
 }
@@ -148,13 +160,12 @@ func (homes Homes) IsOnUse(path string) bool {
 
 // in returns the home of some kind that an absolute path lies in, or "", and the rest of the path.
 func (homes Homes) in(kind, path string) (dir, rel string) {
-	homes.anyHome(path, func(h *home, below string) bool {
+	for h, rel := range homes.above(path) {
 		if h.Kind == kind {
-			dir, rel = strings.TrimSuffix(path, "/"+below), below
+			return homeDir(path, rel), rel
 		}
-		return dir != ""
-	})
-	return dir, rel
+	}
+	return "", ""
 }
 
 // IsGlobal reports whether an absolute path lies directly in an agent's home, from where it is loaded whatever the project.
@@ -163,14 +174,13 @@ func (homes Homes) IsGlobal(path string) bool {
 }
 
 // MemoryOf returns the folder of the memory that an absolute path belongs to, or "" if it is in none of a home's several.
-func (homes Homes) MemoryOf(path string) (folder string) {
-	homes.anyHome(path, func(h *home, rel string) bool {
-		for dir := filepath.Dir(rel); dir != "." && folder == ""; dir = filepath.Dir(dir) {
+func (homes Homes) MemoryOf(path string) string {
+	for h, rel := range homes.above(path) {
+		for dir := filepath.Dir(rel); dir != "."; dir = filepath.Dir(dir) {
 			if anyMatch(h.Memories, dir) {
-				folder = strings.TrimSuffix(path, rel) + dir
+				return homeDir(path, rel) + "/" + dir
 			}
 		}
-		return folder != ""
-	})
-	return folder
+	}
+	return ""
 }

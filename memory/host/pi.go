@@ -13,26 +13,15 @@ var pi = Agent{
 		},
 		{Kind: "pi-folder", Folder: ".pi", Readable: likelyMemory, Secrets: []string{"{,agent/}" + piSecrets}, Rules: []string{piSystem, "agent/" + piSystem}},
 	},
-	Project:  []string{"**/.pi/" + piSystem, "**/.pi/prompts/**/*.md", "**/.pi/skills/**"},
-	Skip:     []string{"**/.pi/{git,npm}"}, // its packages
-	Marks:    []string{".pi"},
-	limited:  []string{"/.pi/prompts/", "/pi/prompts/"},
-	unloaded: piUnloaded,
+	Project: []string{"**/.pi/" + piSystem, "**/.pi/prompts/**/*.md", "**/.pi/skills/**"},
+	Skip:    []string{"**/.pi/{git,npm}"}, // its packages
+	Marks:   []string{".pi"},
+	limited: []string{"/.pi/prompts/", "/pi/prompts/"},
+	firstOf: []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"},
+	drops:   []drop{{skillFile, []flaw{lacksDescription, badYAML}}, {"prompts/*.md", []flaw{badYAML}}},
 }
 
 const (
 	piSystem  = "{,APPEND_}SYSTEM.md"
 	piSecrets = "{models.json*,models-store.json*,oauth.json*,settings.json*,sessions,*.log}"
 )
-
-func piUnloaded(j *judge, agent *Agent) {
-	j.takesFirst(agent, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
-	for _, file := range j.filesFor(agent) {
-		switch {
-		case file.isIn(agent, skillFile):
-			j.drop(file, agent.Name, needsFrontMatter("description"), badYAML)
-		case file.isIn(agent, "prompts/*.md"):
-			j.drop(file, agent.Name, badYAML)
-		}
-	}
-}

@@ -40,6 +40,7 @@ var qwen = Agent{
 	ImportDepth:  5,
 	limited:      []string{"/.qwen/", "/qwen/", "/qwen-"},
 	unloaded:     qwenUnloaded,
+	Projects:     ProjectLists{Slugs: "projects"},
 	Settings: Settings{
 		User: "settings.json", Project: []string{"settings.json"}, Admin: "/etc/qwen-code/settings.json",
 		InstructionsKey: "context.fileName",
@@ -79,17 +80,20 @@ func qwenUnloaded(j *judge, agent *Agent) {
 		case file.isIn(agent, qwenFolders+"/MEMORY.md"):
 			j.weigh(file, agent.Name, qwenIndex, 0)
 		case file.isIn(agent, qwenFolders+"/**/*.md") && path.Base(file.Path) != "MEMORY.md":
-			j.drop(file, agent.Name, startsWithBOM, needsFrontMatter("type"), qwenUnknownType)
+			j.drop(file, agent.Name, startsWithBOM, qwenUnknownType)
 		case file.isIn(agent, skillFile):
-			j.drop(file, agent.Name, needsFrontMatter("name", "description"), nameUnlike(qwenName()))
+			j.drop(file, agent.Name, lacksName, lacksDescription, nameUnlike(qwenName()))
 		case file.isIn(agent, "agents/*.md"):
-			j.drop(file, agent.Name, needsFrontMatter("name", "description"))
+			j.drop(file, agent.Name, lacksName, lacksDescription)
 		}
 	}
 }
 
 // qwenUnknownType is the flaw for a note. Its loader takes the rest of the line, and so any quotes too.
 func qwenUnknownType(content []byte) *fault {
+	if lack := lacksKey(content, "type"); lack != nil {
+		return lack
+	}
 	matter, _, _ := markdown.SplitFrontMatter(content)
 	for line := range strings.Lines(string(matter)) {
 		kind, isType := strings.CutPrefix(line, "type:")

@@ -122,10 +122,7 @@ func AgentOf(kind string) string { return homeOf(kind).agent }
 func IsKind(name string) bool { return indexed().byKind[name] != nil }
 
 // Title returns an agent's name as its makers write it.
-func Title(agent string) string {
-	title := Find(agent).Title
-	return cmp.Or(title, agent)
-}
+func Title(agent string) string { return cmp.Or(Find(agent).Title, agent) }
 
 // ContextLimit returns the most bytes of context that an agent takes, or 0 if no limit is known.
 func ContextLimit(agent string) int { return Find(agent).ContextLimit }

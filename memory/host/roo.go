@@ -39,7 +39,7 @@ func rooUnloaded(j *judge, agent *Agent) {
 			rooSingleFile(j, file, agent, "rules"+mode)
 		} else if file.isIn(agent, "skills{,-*}/*/SKILL.md") {
 			folder := path.Base(path.Dir(file.Path))
-			j.drop(file, agent.Name, needsFrontMatter("name", "description"), badYAML, nameUnlike(rooName()), rooMisdescribed(folder))
+			j.drop(file, agent.Name, lacksName, lacksDescription, badYAML, nameUnlike(rooName()), rooMisdescribed(folder))
 		}
 	}
 }

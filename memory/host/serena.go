@@ -61,9 +61,9 @@ func serenaUnloaded(j *judge, agent *Agent) {
 func serenaHides(j *judge, file File, agent *Agent) bool {
 	_, rel, _ := strings.Cut(file.Name, "/memories/")
 	name := strings.TrimSuffix(rel, ".md")
-	patterns := j.setting(agent, "", "", serenaIgnores).Array()
+	patterns := j.Setting(agent, "", "", serenaIgnores).Array()
 	if project, _, inProject := strings.Cut(file.Path, "/.serena/"); inProject {
-		patterns = append(patterns, j.setting(agent, "", project, serenaIgnores).Array()...)
+		patterns = append(patterns, j.Setting(agent, "", project, serenaIgnores).Array()...)
 	}
 	return slices.ContainsFunc(patterns, func(pattern gjson.Result) bool {
 		hides, _ := regexp.MatchString("^(?:"+pattern.Str+")$", name) // one that only Python understands hides nothing

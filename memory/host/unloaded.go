@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 )
 
@@ -55,7 +54,7 @@ type Setup struct {
 	Excludes []string // globs for instruction files that are skipped, from [Settings.ExcludesKey]
 	Homes    []Home   // those that are watched
 
-	Access // nil if there is nothing but the files
+	Access
 }
 
 // Access answers what the files themselves do not tell.
@@ -72,19 +71,8 @@ type Access interface {
 	IsUncommitted(file File, top string) bool
 }
 
-type noAccess struct{}
-
-func (noAccess) Setting(*Agent, string, string, string) gjson.Result { return gjson.Result{} }
-func (noAccess) Resolve(path string) string                          { return path }
-func (noAccess) Beside(File) []File                                  { return nil }
-func (noAccess) IsLinked(File) bool                                  { return false }
-func (noAccess) IsUncommitted(File, string) bool                     { return false }
-
 // Unloaded returns what the agents do not load of some files, and the files that are near a limit.
 func Unloaded(files []File, setup Setup) []Finding {
-	if setup.Access == nil {
-		setup.Access = noAccess{}
-	}
 	j := &judge{Setup: setup, byPath: map[string]File{}}
 	for _, file := range files {
 		file.inHome = j.applyHomeRules(file)
@@ -92,11 +80,7 @@ func Unloaded(files []File, setup Setup) []Finding {
 		j.byPath[file.Path] = file
 	}
 	for _, agent := range All {
-		if len(agent.drops) > 0 && slices.Contains(j.Agents, agent.Name) {
-			for _, file := range j.files {
-				j.applyDrops(file, agent.Name, agent.drops, file.Path)
-			}
-		}
+		j.applyOwnRules(agent)
 		if agent.unloaded != nil {
 			agent.unloaded(j, agent)
 		}
@@ -113,27 +97,12 @@ type judge struct {
 	findings []Finding
 }
 
-// setting opens no file for the empty key.
-func (j *judge) setting(agent *Agent, home, project, key string) gjson.Result {
-	if key == "" {
-		return gjson.Result{}
-	}
-	return j.Setting(agent, home, project, key)
-}
-
-// homesOf returns the watched homes of a kind.
-func (j *judge) homesOf(kind string) (dirs []string) {
-	for _, home := range j.Homes {
-		if home.Kind == kind {
-			dirs = append(dirs, home.Dir)
-		}
-	}
-	return dirs
-}
-
 // asSet returns a limit as an agent's settings have it.
 func (j *judge) asSet(l limit, agent *Agent, home, project string) limit {
-	value := j.setting(agent, home, project, l.key)
+	if l.key == "" { // no file is opened for nothing
+		return l
+	}
+	value := j.Setting(agent, home, project, l.key)
 	if value.Type == gjson.Number && value.Num >= 0 {
 		l.at = slices.Clone(l.at)
 		l.at[0].most = int(min(value.Num, largestLimit))
@@ -146,6 +115,9 @@ const largestLimit = 1 << 30
 
 // rootDir returns where the root of a file is, as the agent finds it.
 func (f File) rootDir() string { return strings.TrimSuffix(f.Path, strings.TrimPrefix(f.Name, f.Root)) }
+
+// hasText is false for the zero value, and for a blank file.
+func (f File) hasText() bool { return f.Read != nil && !isBlank(f.Read()) }
 
 // AllOf returns the usage of a file of which nothing is loaded.
 func AllOf(file File) Usage {
@@ -190,24 +162,41 @@ func (j *judge) note(file File, agent string, u Usage) {
 
 // applyHomeRules applies the drops and limits of the homes that a file is in, and reports whether one of them keeps it.
 func (j *judge) applyHomeRules(file File) bool {
-	return file.Homes.anyHome(file.Path, func(h *home, rel string) bool {
-		dropped := j.applyDrops(file, h.agent, h.drops, rel)
+	for h, rel := range file.Homes.above(file.Path) {
+		matches := func(glob string) bool { return match(glob, rel) }
+		dropped := j.applyDrops(file, h.agent, h.drops, matches)
 		for _, l := range h.limits {
-			if !dropped && doublestar.MatchUnvalidated(l.files, rel) {
-				dir := path.Clean(strings.TrimSuffix(file.Path, rel))
-				j.weigh(file, h.agent, j.asSet(l, Find(h.agent), dir, ""), 0)
+			if !dropped && matches(l.files) {
+				j.weigh(file, h.agent, j.asSet(l, Find(h.agent), homeDir(file.Path, rel), ""), 0)
 			}
 		}
-		return anyMatch(h.Keeps, rel)
-	})
-}
-
-// firstIn returns the first of some files that a folder has.
-func (j *judge) firstIn(dir string, names []string) (File, bool) {
-	for _, name := range names {
-		if file, ok := j.byPath[path.Join(dir, name)]; ok {
-			return file, true
+		if anyMatch(h.Keeps, rel) {
+			return true
 		}
 	}
-	return File{}, false
+	return false
+}
+
+// applyOwnRules applies an agent's tables.
+func (j *judge) applyOwnRules(agent *Agent) {
+	for _, file := range j.filesFor(agent) {
+		j.takeFirst(file, agent)
+		matches := func(glob string) bool { return file.isIn(agent, glob) }
+		j.applyDrops(file, agent.Name, agent.drops, matches)
+		for _, l := range agent.limits {
+			if matches(l.files) {
+				j.weigh(file, agent.Name, l, 0)
+			}
+		}
+	}
+}
+
+// firstIn returns the first of some files that a folder has, or the zero value.
+func (j *judge) firstIn(dir string, names []string) File {
+	for _, name := range names {
+		if file, ok := j.byPath[path.Join(dir, name)]; ok {
+			return file
+		}
+	}
+	return File{}
 }

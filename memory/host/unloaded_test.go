@@ -9,12 +9,22 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 )
 
 // text returns so many characters, in lines of 100, and no newline at the end.
 func text(letter string, n int) string {
 	return strings.Repeat(strings.Repeat(letter, 99)+"\n", (n-1)/100) + strings.Repeat(letter, (n-1)%100+1)
 }
+
+// noAccess knows nothing but the files.
+type noAccess struct{}
+
+func (noAccess) Setting(*Agent, string, string, string) gjson.Result { return gjson.Result{} }
+func (noAccess) Resolve(path string) string                          { return path }
+func (noAccess) Beside(File) []File                                  { return nil }
+func (noAccess) IsLinked(File) bool                                  { return false }
+func (noAccess) IsUncommitted(File, string) bool                     { return false }
 
 // findings judges files, whose root is their first folder, and puts each finding in a line.
 func findings(files map[string]string, setup Setup) (lines []string) {
@@ -23,6 +33,7 @@ func findings(files map[string]string, setup Setup) (lines []string) {
 		root, _, _ := strings.Cut(name, "/")
 		list = append(list, File{Name: name, Root: root, Path: "/u/" + name, Real: "/u/" + name, Size: int64(len(files[name])), Read: func() []byte { return []byte(files[name]) }})
 	}
+	setup.Access = noAccess{}
 	for _, f := range Unloaded(list, setup) {
 		switch {
 		case f.IsNear():
@@ -160,7 +171,7 @@ func TestOpenClawsDigestKeepsTheRulesOfAgentsMd(t *testing.T) {
 		content.WriteString(line + "\n")
 	}
 	const path = "/u/.openclaw/workspace/AGENTS.md"
-	found := Unloaded([]File{{Name: "o/workspace/AGENTS.md", Path: path, Real: path, Size: int64(content.Len()), Read: func() []byte { return []byte(content.String()) }}}, Setup{})
+	found := Unloaded([]File{{Name: "o/workspace/AGENTS.md", Path: path, Real: path, Size: int64(content.Len()), Read: func() []byte { return []byte(content.String()) }}}, Setup{Access: noAccess{}})
 	require.Len(t, found, 1)
 	assert.Equal(t, []int{91, 270}, []int{found[0].FromLine, found[0].ToLine})
 	assert.Equal(t, []int{149, 150}, found[0].KeptLines)

@@ -2,7 +2,7 @@ package host
 
 // Windsurf is now also called Devin Desktop. Cline reads .windsurfrules too, and lists it.
 var windsurf = Agent{
-	Name: "windsurf", Title: "Windsurf",
+	Name: "windsurf", Title: "Windsurf", isEditor: true,
 	Homes: []Layout{
 		{
 			Kind: "windsurf", Usual: []string{".codeium/windsurf"},
@@ -20,24 +20,16 @@ var windsurf = Agent{
 		{Kind: "windsurf-project", Folder: ".windsurf", OnlyMemory: true, Rules: []string{windsurfRules}},
 		{Kind: "devin", Folder: ".devin", OnlyMemory: true, Secrets: []string{"config{,.local}.json*"}, Rules: []string{windsurfRules}},
 	},
-	Project:  []string{"**/.{windsurf,devin}/{rules,workflows}/**/*.md", "**/.{windsurf,devin}/skills/**"},
-	Marks:    []string{".windsurf/rules", ".devin/rules"},
-	Secrets:  "mcp_config.json*",
-	unloaded: windsurfUnloaded,
+	Project: []string{"**/.{windsurf,devin}/{rules,workflows}/**/*.md", "**/.{windsurf,devin}/skills/**"},
+	Marks:   []string{".windsurf/rules", ".devin/rules"},
+	Secrets: "mcp_config.json*",
+	limits: []limit{
+		{files: windsurfGlobal, at: []measure{{6_000, Characters}}, loses: SomePart},
+		{files: windsurfRules, at: []measure{{12_000, Characters}}, loses: SomePart},
+	},
 }
 
 const (
 	windsurfGlobal = "memories/global_rules.md"
 	windsurfRules  = "rules/**/*.md"
 )
-
-func windsurfUnloaded(j *judge, agent *Agent) {
-	for _, file := range j.filesFor(agent) {
-		switch {
-		case file.isIn(agent, windsurfGlobal):
-			j.weigh(file, agent.Name, limit{at: []measure{{6_000, Characters}}, loses: SomePart}, 0)
-		case file.isIn(agent, windsurfRules):
-			j.weigh(file, agent.Name, limit{at: []measure{{12_000, Characters}}, loses: SomePart}, 0)
-		}
-	}
-}
