@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"sidecar/memory/host"
 )
@@ -28,9 +25,7 @@ func UsersMemory(homes ...string) []Place {
 }
 
 // MovedMemory returns the place of a folder to which Claude Code's memory was moved.
-func MovedMemory(dir string) Place {
-	return Place{Name: host.MovedMemory, Path: dir, Kind: host.MovedMemory, Only: host.Keeps(host.MovedMemory)}
-}
+func MovedMemory(dir string) Place { return placeOf(host.Home{Kind: host.MovedMemory, Dir: dir}) }
 
 func movedMemory(agent *host.Agent, files []settings) (places []Place) {
 	for _, file := range files {
@@ -42,35 +37,6 @@ func movedMemory(agent *host.Agent, files []settings) (places []Place) {
 		}
 	}
 	return places
-}
-
-// namedFolders returns the further homes that the settings in an agent's own home name, if they exist.
-func namedFolders(home host.Home) (places []Place) {
-	agent := host.Find(home.Kind)
-	if agent.Settings.Folders == nil {
-		return nil
-	}
-	files := userSettings(agent, home.Dir)
-	for _, folder := range agent.Settings.Folders(home.Dir, func(key string) gjson.Result { return valueIn(files, key) }) {
-		target, err := filepath.EvalSymlinks(folder.Dir)
-		if err == nil && !holdsHome(target) && !sameFolder(target, home.Dir) {
-			name := agent.Name + "-" + strings.TrimPrefix(filepath.Base(folder.Dir), ".")
-			places = append(places, Place{Name: name, Path: folder.Dir, Kind: folder.Kind, Only: host.Keeps(folder.Kind)})
-		}
-	}
-	return places
-}
-
-// NamedHomes returns the homes that the agents' variables have moved, and those that their settings name.
-func NamedHomes() host.Homes {
-	homes := host.MovedHomes()
-	for _, home := range host.Present() {
-		for _, place := range namedFolders(home) {
-			target, _ := filepath.EvalSymlinks(place.Path)
-			homes[place.Path], homes[target] = place.Kind, place.Kind
-		}
-	}
-	return homes
 }
 
 // SwitchMemoryOff reports whether one of some switches turns Claude Code's memory off.
@@ -93,14 +59,17 @@ func AutoMemoryIn(dir string) AutoMemory {
 		named := host.Expand(file.get(claude.Settings.MemoryKey).Str)
 		m.MovedTo = cmp.Or(named, m.MovedTo)
 	}
-	if resolved, err := filepath.EvalSymlinks(m.MovedTo); err == nil && m.MovedTo != "" {
-		m.MovedTo = resolved
+	if m.MovedTo != "" {
+		m.MovedTo = resolved(m.MovedTo)
 	}
 	return m
 }
 
 // IsIn reports whether the memory has been moved to a folder.
-func (m AutoMemory) IsIn(dir string) bool {
-	resolved, _ := filepath.EvalSymlinks(dir)
-	return m.MovedTo == cmp.Or(resolved, dir)
+func (m AutoMemory) IsIn(dir string) bool { return m.MovedTo == resolved(dir) }
+
+// resolved returns where a path leads, or the path.
+func resolved(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
 }

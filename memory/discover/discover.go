@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
 
-	"sidecar/memory"
 	"sidecar/memory/host"
 	"sidecar/memory/room"
 )
@@ -33,24 +33,55 @@ type Place struct {
 // Homes returns the agents' homes that exist.
 func Homes() (places []Place) {
 	for _, home := range host.Present() {
-		place := Place{Name: home.Kind, Path: home.Dir, Kind: home.Kind, Only: host.Keeps(home.Kind)}
+		place := placeOf(home)
 		if len(place.Only) == 0 {
 			continue
 		}
 		if base := filepath.Base(home.Dir); host.Named(base) == home.Kind {
 			place.Name = strings.TrimPrefix(base, ".") // it may be one of several profiles
 		}
-		var files []settings
 		agent := host.Find(home.Kind)
-		if agent.Settings.User != "" {
-			files = inForce(agent, "")
-		}
-		place.Loads = append(instructionGlobs(agent, "", files), namedPaths(agent, place, files)...)
+		files := inForce(agent, "")
+		place.Loads = namedInstructions(agent, place, files)
 		places = append(places, place)
 		places = append(places, movedMemory(agent, files)...)
 		places = append(places, namedFolders(home)...)
 	}
 	return places
+}
+
+func placeOf(home host.Home) Place {
+	return Place{Name: home.Kind, Path: home.Dir, Kind: home.Kind, Only: host.Keeps(home.Kind)}
+}
+
+// namedFolders returns the further homes that the settings in an agent's own home name, if they exist.
+func namedFolders(home host.Home) (places []Place) {
+	agent := host.Find(home.Kind)
+	if agent.Settings.Folders == nil {
+		return nil
+	}
+	files := userSettings(agent, home.Dir)
+	for _, folder := range agent.Settings.Folders(home.Dir, func(key string) gjson.Result { return valueIn(files, key) }) {
+		target, err := filepath.EvalSymlinks(folder.Dir)
+		if err == nil && !holdsHome(target) && !sameFolder(target, home.Dir) {
+			place := placeOf(folder)
+			place.Name = agent.Name + "-" + strings.TrimPrefix(filepath.Base(folder.Dir), ".")
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// NamedHomes returns the homes that the agents' variables have moved, and those that their settings name.
+func NamedHomes() host.Homes {
+	homes := host.MovedHomes()
+	for _, home := range host.Present() {
+		for _, place := range namedFolders(home) {
+			target, _ := filepath.EvalSymlinks(place.Path)
+			homes[place.Path], homes[target] = place.Kind, place.Kind
+		}
+	}
+	return homes
 }
 
 // HoldsFiles reports whether anything on a place's allowlist is there.
@@ -67,8 +98,7 @@ func Project(dir string) Place {
 	for _, agent := range host.All {
 		if agent.Settings.InstructionsKey != "" || agent.Settings.PathsKey != "" {
 			files := append(inForce(agent, ""), projectSettings(agent, dir)...)
-			place.Loads = append(place.Loads, instructionGlobs(agent, "**/", files)...)
-			place.Loads = append(place.Loads, namedPaths(agent, place, files)...)
+			place.Loads = append(place.Loads, namedInstructions(agent, place, files)...)
 		}
 	}
 	return place
@@ -88,36 +118,11 @@ func Sections(project string) (names []string) {
 // Packages returns the folders from dir up to its project that have agents' settings of their own, relative to that.
 func Packages(project, dir string) (rels []string) {
 	for ; strings.HasPrefix(dir, project+"/"); dir = filepath.Dir(dir) {
-		if slices.ContainsFunc(withSettings(), func(a *host.Agent) bool { return holdsAny(dir, a.Homes[0].Folder) }) {
+		if slices.ContainsFunc(host.All, func(a *host.Agent) bool { return a.Settings.User != "" && holdsAny(dir, a.Homes[0].Folder) }) {
 			rels = append(rels, dir[len(project)+1:])
 		}
 	}
 	return rels
-}
-
-// Above returns the folders from dir upward that hold instructions which agents inherit.
-func Above(dir string) (places []Place) {
-	for ; dir != "/"; dir = filepath.Dir(dir) {
-		if only := inheritedIn(dir); only != nil {
-			places = append(places, Place{Path: dir, Only: only})
-		}
-	}
-	return places
-}
-
-// instructionGlobs returns patterns for the further instruction files that an agent's settings name.
-func instructionGlobs(agent *host.Agent, prefix string, files []settings) (globs []string) {
-	const most = 8
-	for _, file := range files {
-		for _, value := range file.get(agent.Settings.InstructionsKey).Array() {
-			name := value.Str
-			if filepath.IsLocal(name) && name != "." && !slices.Contains(host.Instructions, name) && len(globs) < most {
-				globs = append(globs, prefix+memory.Literal(filepath.Clean(name)))
-			}
-		}
-	}
-	slices.Sort(globs)
-	return slices.Compact(globs)
 }
 
 func holdsAny(dir string, names ...string) bool {
@@ -130,8 +135,7 @@ func holdsAny(dir string, names ...string) bool {
 // holdsHome reports whether dir is the user's home or lies above it, which is too much to take in.
 func holdsHome(dir string) bool {
 	home := host.Expand("~")
-	resolved, _ := filepath.EvalSymlinks(home)
-	return dir == "/" || strings.HasPrefix(home+"/", dir+"/") || strings.HasPrefix(resolved+"/", dir+"/")
+	return dir == "/" || strings.HasPrefix(home+"/", dir+"/") || strings.HasPrefix(resolved(home)+"/", dir+"/")
 }
 
 // ProjectAt returns the project that an absolute directory is in: its git
@@ -146,4 +150,30 @@ func ProjectAt(dir string) (project string, found bool) {
 	}
 	marks := host.Gather(func(a *host.Agent) []string { return a.Marks })
 	return dir, !holdsHome(dir) && holdsAny(dir, append(marks, host.Instructions...)...)
+}
+
+// Above returns the folders from dir upward that hold instructions which agents inherit.
+func Above(dir string) (places []Place) {
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if only := inheritedIn(dir); only != nil {
+			places = append(places, Place{Path: dir, Only: only})
+		}
+	}
+	return places
+}
+
+// inheritedIn returns the allowlist for a folder above a project, or nil if it holds nothing that agents inherit.
+// In the user's home, a folder such as .claude is an agent's own, and a root by itself.
+func inheritedIn(dir string) []string {
+	only := host.Inherited
+	if holdsHome(dir) {
+		only = slices.DeleteFunc(slices.Clone(only), func(glob string) bool { return strings.Contains(glob, "/") })
+	}
+	for _, glob := range only {
+		start, _, _ := strings.Cut(glob, "/*")
+		if holdsAny(dir, start) {
+			return only
+		}
+	}
+	return nil
 }

@@ -41,6 +41,16 @@ func valueIn(files []settings, key string) gjson.Result {
 	return gjson.Result{}
 }
 
+// listIn returns the strings that some files give a key, where their lists add up.
+func listIn(files []settings, key string) (list []string) {
+	for _, file := range files {
+		for _, value := range file.get(key).Array() {
+			list = append(list, value.Str)
+		}
+	}
+	return list
+}
+
 // Settings returns a function for the value of a key, as [host.Access] has it. It reads the files of each home and project once.
 func Settings() func(agent *host.Agent, home, project, key string) gjson.Result {
 	read := map[[3]string][]settings{}
@@ -55,13 +65,11 @@ func Settings() func(agent *host.Agent, home, project, key string) gjson.Result 
 	}
 }
 
-// withSettings returns the agents of whose settings some keys are read.
-func withSettings() []*host.Agent {
-	return slices.DeleteFunc(slices.Clone(host.All), func(a *host.Agent) bool { return a.Settings.User == "" })
-}
-
 // userSettings returns those in a home, or with "" in the one that the environment gives the agent.
 func userSettings(agent *host.Agent, home string) []settings {
+	if agent.Settings.User == "" {
+		return nil
+	}
 	own := host.Dir(agent.Name)
 	named := host.Expand(os.Getenv(agent.Settings.Variable))
 	if named != "" && (home == "" || sameFolder(home, own)) {

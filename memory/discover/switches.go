@@ -49,7 +49,7 @@ func Inspect(projects []string) (setup host.Setup, found []Switch) {
 	for _, home := range host.Present() {
 		setup.Agents = append(setup.Agents, host.AgentOf(home.Kind))
 	}
-	for _, agent := range withSettings() {
+	for _, agent := range host.All {
 		if len(agent.Settings.Switches) == 0 && agent.Settings.ExcludesKey == "" {
 			continue // its files are not opened for nothing
 		}
@@ -70,8 +70,7 @@ func Inspect(projects []string) (setup host.Setup, found []Switch) {
 			}
 		}
 	}
-	slices.Sort(setup.Excludes)
-	setup.Excludes = slices.Compact(setup.Excludes)
+	setup.Excludes = sortedSet(setup.Excludes)
 	return setup, found
 }
 
@@ -83,9 +82,7 @@ func Merge(list []Switch, more ...Switch) []Switch {
 			list = append(list, s)
 			continue
 		}
-		except := slices.Concat(list[i].Except, s.Except)
-		slices.Sort(except)
-		list[i].Except = slices.Compact(except)
+		list[i].Except = sortedSet(slices.Concat(list[i].Except, s.Except))
 	}
 	return list
 }

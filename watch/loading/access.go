@@ -23,7 +23,7 @@ const gitTime = time.Second
 // access implements [host.Access], with the rights of the user who is served.
 type access struct {
 	view.View
-	folders map[string]string // by the name under which a file is loaded: its folder in the record
+	about   map[string]Unloaded
 	setting func(agent *host.Agent, home, project, key string) gjson.Result
 	readers git.Readers
 	since   time.Time
@@ -40,7 +40,7 @@ func (*access) Resolve(path string) string {
 }
 
 func (a *access) Beside(file host.File) (files []host.File) {
-	folder := a.folders[file.Name]
+	folder := a.about[file.Name].folder
 	for other := range a.Files(folder) {
 		if path.Dir(other.Name()) != folder {
 			continue

@@ -1,7 +1,7 @@
 package roots
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,11 +11,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory"
 	"sidecar/memory/discover"
-	"sidecar/memory/host"
 )
-
-// ErrBadRoot marks a directory that cannot be a root.
-var ErrBadRoot = errors.New("cannot watch")
 
 // Source is a directory that the owner asks to have watched.
 type Source struct {
@@ -23,7 +19,6 @@ type Source struct {
 	Path        string           // absolute
 	Patterns    history.Patterns // of a configured root
 	RestorePins bool
-	Only        []event.Text // if any, all that is read in it
 }
 
 // Wanted is what a run is asked to watch, besides the roots of earlier runs.
@@ -61,37 +56,6 @@ func (w Wanted) named() (dirs []string) {
 // looksForHomes reports whether this is a run that takes in every agent.
 func (w Wanted) looksForHomes() bool { return w.Discover && !w.Passing && len(w.Given) == 0 }
 
-// CheckRoot returns an [ErrBadRoot] if a path cannot be a root. Reserved paths
-// are the state's and the mount's. A root need not exist yet.
-func CheckRoot(path string, reserved []string) error {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return fmt.Errorf("%w %s: it is not a directory", ErrBadRoot, path)
-	}
-	return checkWatchable(path, reserved)
-}
-
-func checkWatchable(path string, reserved []string) error {
-	for _, candidate := range []string{path, Resolved(path)} {
-		for _, dir := range reserved {
-			if history.Within(candidate, dir) || history.Within(candidate, Resolved(dir)) {
-				return fmt.Errorf("%w %s: it lies in %s, which is sidecar's own state or mount", ErrBadRoot, path, dir)
-			}
-		}
-		if memory.IsSecret(candidate, host.MovedHomes()) && memory.IsSecret(candidate, discover.NamedHomes()) {
-			return fmt.Errorf("%w %s: credentials or transcripts are kept there, and sidecar never opens those", ErrBadRoot, path)
-		}
-	}
-	return nil
-}
-
-// Resolved returns where a path leads, as far as that can be learnt.
-func Resolved(path string) string {
-	if location, err := Locate(path); err == nil {
-		return location.Path
-	}
-	return path
-}
-
 // Define adds the roots that are wanted. It approves nothing.
 func (d *Draft) Define(wanted Wanted) error {
 	inForce := d.defineOwn(wanted)
@@ -122,7 +86,7 @@ func (d *Draft) Define(wanted Wanted) error {
 	}
 	d.discoverHere(wanted, false)
 	if !wanted.Passing {
-		d.named(history.OwnRoot, nil).Discovers = wanted.looksForHomes()
+		d.named(history.OwnRoot).Discovers = wanted.looksForHomes()
 	}
 	err := d.givePatterns(wanted)
 	if err != nil {
@@ -141,15 +105,13 @@ func (d *Draft) Define(wanted Wanted) error {
 
 func (d *Draft) defineConfigured(wanted Wanted) error {
 	earlier := slices.Clone(d.Roots)
-	wasConfigured := map[event.Text]bool{}
 	for i := range d.Roots {
-		wasConfigured[d.Roots[i].Name], d.Roots[i].Configured = d.Roots[i].Configured != nil, nil
-		d.Roots[i].RestorePins = false
+		d.Roots[i].Configured, d.Roots[i].RestorePins = nil, false
 	}
 	for _, source := range wanted.Configured {
 		dir := Resolved(source.Path)
 		isGiven := slices.ContainsFunc(wanted.Given, func(given Source) bool { return Resolved(given.Path) == dir })
-		known := d.named(source.Name, d.at(source.Path))
+		known := cmp.Or(d.named(source.Name), d.at(source.Path))
 		passedOver := len(wanted.Given) > 0 && !isGiven && (known == nil || known.Forgotten)
 		// What it excludes holds for a root round it or in it, even while it is not watched itself.
 		bearsOnOthers := len(source.Patterns.Exclude) > 0 &&
@@ -157,7 +119,8 @@ func (d *Draft) defineConfigured(wanted Wanted) error {
 		if passedOver && !bearsOnOthers {
 			continue
 		}
-		root, err := d.configure(source, wasConfigured[event.Text(source.Name)])
+		wasConfigured := slices.ContainsFunc(earlier, func(r history.Root) bool { return string(r.Name) == source.Name && r.Configured != nil })
+		root, err := d.configure(source, wasConfigured)
 		if err != nil {
 			return err
 		}
@@ -178,7 +141,7 @@ func (d *Draft) defineConfigured(wanted Wanted) error {
 func (d *Draft) defineOwn(wanted Wanted) bool {
 	dir := filepath.Dir(wanted.ConfigFile)
 	only := []event.Text{event.Text(memory.Literal(filepath.Base(wanted.ConfigFile))), "rules", "rules/*.md"}
-	own := d.named(history.OwnRoot, nil)
+	own := d.named(history.OwnRoot)
 	switch {
 	case own == nil:
 		own = d.add(history.OwnRoot, dir)
@@ -194,7 +157,7 @@ func (d *Draft) defineOwn(wanted Wanted) bool {
 
 // configure finds or makes the root for an entry of the configuration.
 func (d *Draft) configure(source Source, wasConfigured bool) (*history.Root, error) {
-	sameDir, sameName := d.at(source.Path), d.named(source.Name, nil)
+	sameDir, sameName := d.at(source.Path), d.named(source.Name)
 	if source.Name == "" || sameName != nil && sameName == sameDir {
 		return d.watch(source.Path)
 	}
@@ -207,7 +170,8 @@ func (d *Draft) configure(source Source, wasConfigured bool) (*history.Root, err
 	}
 	var renamed history.Root
 	if sameDir != nil {
-		renamed, sameDir.Forgotten = *sameDir, true
+		renamed = *sameDir
+		sameDir.Forgotten = true
 	}
 	root := sameName
 	if root == nil {
@@ -220,4 +184,48 @@ func (d *Draft) configure(source Source, wasConfigured bool) (*history.Root, err
 	root.Given = joined(root.Given, renamed.Given)
 	root.Forgotten = false
 	return root, nil
+}
+
+// defineRuleDirs pins the further folders of operator rules, in whichever roots may hold them.
+func (d *Draft) defineRuleDirs() {
+	for i, root := range d.Roots {
+		if len(root.Only) == 0 || root.Kind == discover.ProjectKind {
+			d.Roots[i].RuleDirs = d.ruleDirsOf(root)
+		}
+	}
+	for _, dir := range d.ruleDirs {
+		if !filepath.IsAbs(dir) || CheckRoot(dir, d.reserved) != nil {
+			continue
+		}
+		known := len(d.Roots)
+		root := d.watchOnly(dir, []event.Text{"*.md"})
+		if len(d.Roots) > known {
+			root.RuleDirs, root.Discovered = []event.Text{""}, true
+			root.Scanned = root.Dir == "" // rules that appear later need approval
+		}
+	}
+}
+
+func (d *Draft) ruleDirsOf(root history.Root) (globs []event.Text) {
+	for _, dir := range d.ruleDirs {
+		switch glob := event.Text(memory.Literal(dir)); {
+		case filepath.IsAbs(dir):
+		case len(root.Only) == 0: // it may hold many projects
+			globs = append(globs, "**/"+glob)
+		default:
+			globs = append(globs, glob)
+		}
+	}
+	return globs
+}
+
+// Preview returns the receipts with which a first run would define its roots. Reserved paths are in none.
+func Preview(wanted Wanted, ruleDirs, reserved []string) (records []history.Record, err error) {
+	d := &Draft{reserved: reserved, ruleDirs: ruleDirs}
+	err = d.Define(wanted)
+	d.sharePatterns()
+	for _, root := range d.Roots {
+		records = append(records, history.RootChange{Actor: history.Watcher, To: root})
+	}
+	return records, err
 }

@@ -1,18 +1,15 @@
 package roots
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/memory"
 	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
-	"sidecar/memory/rime"
 )
 
 // discoverHere adds the agents' folders that exist, and what an agent would load in the folder of the run.
@@ -39,7 +36,7 @@ func (d *Draft) revisitProjects(wanted Wanted) {
 		d.followDeparted()
 	}
 	for i, root := range slices.Clone(d.Roots) {
-		if root.Kind != discover.ProjectKind || root.Forgotten {
+		if !isWatchedProject(root) {
 			continue
 		}
 		noteSections(&d.Roots[i])
@@ -51,7 +48,7 @@ func (d *Draft) revisitProjects(wanted Wanted) {
 		if wanted.Discover && !wanted.Passing {
 			d.place(discover.Project(project), false)
 		}
-		d.followMovedMemory(i, wanted.Discover)
+		d.followMovedMemory(root.Name, wanted.Discover)
 	}
 }
 
@@ -72,13 +69,6 @@ func noteSections(project *history.Root) {
 // union returns a sorted copy, since the draft shares its slices with the snapshot.
 func union(known []event.Text, more []string) []event.Text {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, history.Texts(more)))))
-}
-
-func (d *Draft) discoverSessions() {
-	dir := host.RimeSessions()
-	if _, err := os.Stat(dir); err == nil && d.mayTakeIn(dir) && CheckRoot(dir, d.reserved) == nil && d.at(dir) == nil {
-		d.watchOnly(sessionsSource(dir)).Discovered = true
-	}
 }
 
 // projectAt watches the project that a directory is in, unless that lies in an agent's home.
@@ -108,8 +98,10 @@ func (d *Draft) above(dir string, late bool) {
 		if d.find(place.Path, func(r *history.Root) bool { return r.Kind != "" }) != nil || d.inProject(place.Path) {
 			continue
 		}
-		if known := len(d.Roots); d.place(place, false) != nil && len(d.Roots) > known {
-			d.Roots[known].Scanned = late || slices.ContainsFunc(d.Roots, func(r history.Root) bool {
+		known := len(d.Roots)
+		root := d.place(place, false)
+		if root != nil && len(d.Roots) > known {
+			root.Scanned = late || slices.ContainsFunc(d.Roots, func(r history.Root) bool {
 				return isWatchedProject(r) && d.wasScanned(r) && history.Within(r.RealPath(""), Resolved(place.Path))
 			})
 		}
@@ -149,8 +141,8 @@ func (d *Draft) place(p discover.Place, named bool) *history.Root {
 			root.RuleDirs = d.ruleDirsOf(*root)
 			d.noteOrigin(root)
 		}
-		if dir := root.RealPath(""); host.AgentOf(p.Kind) != "" {
-			root.Homes = withHome(root.Homes, dir, p.Kind)
+		if host.AgentOf(p.Kind) != "" {
+			root.Homes = withHome(root.Homes, root.RealPath(""), p.Kind)
 		}
 	}
 	if root.Suspended {
@@ -175,63 +167,8 @@ func (d *Draft) deepen(path string) *history.Root {
 }
 
 func (d *Draft) mayDiscover(path string) bool {
-	dir := Resolved(path)
-	return d.mayTakeIn(path) && CheckRoot(path, d.reserved) == nil && d.at(path) == nil && !slices.ContainsFunc(d.Roots, func(r history.Root) bool {
-		return len(r.Only) == 0 && !r.Forgotten && history.Within(dir, r.RealPath(""))
-	})
+	return d.mayTakeIn(path) && CheckRoot(path, d.reserved) == nil && d.at(path) == nil && d.wholeRound(Resolved(path)) == nil
 }
-
-// defineRuleDirs pins the further folders of operator rules, in whichever roots may hold them.
-func (d *Draft) defineRuleDirs() {
-	for i, root := range d.Roots {
-		if len(root.Only) == 0 || root.Kind == discover.ProjectKind {
-			d.Roots[i].RuleDirs = d.ruleDirsOf(root)
-		}
-	}
-	for _, dir := range d.ruleDirs {
-		if known := len(d.Roots); filepath.IsAbs(dir) && CheckRoot(dir, d.reserved) == nil {
-			if root := d.watchOnly(Source{Path: dir, Only: []event.Text{"*.md"}}); len(d.Roots) > known {
-				root.RuleDirs, root.Discovered = []event.Text{""}, true
-				root.Scanned = root.Dir == "" // rules that appear later need approval
-			}
-		}
-	}
-}
-
-func (d *Draft) ruleDirsOf(root history.Root) (globs []event.Text) {
-	for _, dir := range d.ruleDirs {
-		switch glob := event.Text(memory.Literal(dir)); {
-		case filepath.IsAbs(dir):
-		case len(root.Only) == 0: // it may hold many projects
-			globs = append(globs, "**/"+glob)
-		default:
-			globs = append(globs, glob)
-		}
-	}
-	return globs
-}
-
-// Preview returns the receipts with which a first run would define its roots. Reserved paths are in none.
-func Preview(wanted Wanted, ruleDirs, reserved []string) (records []history.Record, err error) {
-	d := &Draft{reserved: reserved, ruleDirs: ruleDirs}
-	err = d.Define(wanted)
-	d.sharePatterns()
-	for _, root := range d.Roots {
-		records = append(records, history.RootChange{Actor: history.Watcher, To: root})
-	}
-	return records, err
-}
-
-// sessionsSource is the source for a folder of response-rime sessions, of which only the indexes and the centers are read.
-func sessionsSource(dir string) Source {
-	source := Source{Path: dir, Only: []event.Text{rime.SessionPrefix + "*"}}
-	for _, file := range sessionFiles {
-		source.Only = append(source.Only, rime.SessionPrefix+"*/"+file)
-	}
-	return source
-}
-
-var sessionFiles = []event.Text{rime.IndexName, "*" + rime.CenterSuffix, "*" + rime.CenterSuffix + rime.SumSuffix}
 
 // takeReported watches a project in which an agent has been at work since a time.
 func (d *Draft) takeReported(project string, since time.Time) {
@@ -243,8 +180,8 @@ func (d *Draft) takeReported(project string, since time.Time) {
 		if !root.Scanned && root.Reported.IsZero() && len(root.Only) > 0 && history.Within(project, root.RealPath("")) {
 			d.Roots[i].Reported = since
 		}
-		if root.Kind == discover.ProjectKind && !root.Forgotten {
-			d.followMovedMemory(i, true)
+		if isWatchedProject(root) {
+			d.followMovedMemory(root.Name, true)
 		}
 	}
 }

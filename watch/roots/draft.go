@@ -63,14 +63,14 @@ func (d *Draft) widen(path string) *history.Root {
 }
 
 // watchOnly finds or makes the root that watches some files of a directory and nothing else of it.
-func (d *Draft) watchOnly(source Source) *history.Root {
+func (d *Draft) watchOnly(dir string, only []event.Text) *history.Root {
 	for i, root := range d.Roots {
-		if string(root.Path) == source.Path && slices.Equal(root.Only, source.Only) {
+		if string(root.Path) == dir && slices.Equal(root.Only, only) {
 			return &d.Roots[i]
 		}
 	}
-	root := d.add(d.freeName(source.Path), source.Path)
-	root.Only = source.Only
+	root := d.add(d.freeName(dir), dir)
+	root.Only = only
 	return root
 }
 
@@ -112,7 +112,7 @@ func noteHomes(root *history.Root, aliases ...string) {
 		}
 	}
 	for home, name := range moved {
-		if dir := root.RealPath(""); history.Within(home, dir) || history.Within(dir, home) {
+		if overlap(home, root.RealPath("")) {
 			root.Homes = withHome(root.Homes, home, name)
 		}
 	}
@@ -125,16 +125,27 @@ func withHome(known map[string]string, dir, kind string) map[string]string {
 	return homes
 }
 
-func (d *Draft) named(name string, otherwise *history.Root) *history.Root {
+// named returns the root of a name, or nil.
+func (d *Draft) named(name string) *history.Root {
 	if i := slices.IndexFunc(d.Roots, func(r history.Root) bool { return string(r.Name) == name }); i >= 0 {
 		return &d.Roots[i]
 	}
-	return otherwise
+	return nil
 }
 
 // at returns the root that watches a path whole, preferring one that is not forgotten.
 func (d *Draft) at(path string) *history.Root {
 	return d.find(path, func(r *history.Root) bool { return len(r.Only) == 0 })
+}
+
+// wholeRound returns a root that watches all of a real path, and is not forgotten.
+func (d *Draft) wholeRound(path string) *history.Root {
+	for i, root := range d.Roots {
+		if len(root.Only) == 0 && !root.Forgotten && history.Within(path, root.RealPath("")) {
+			return &d.Roots[i]
+		}
+	}
+	return nil
 }
 
 // find returns a root at a path that passes a test, preferring one that is not forgotten.
@@ -155,7 +166,7 @@ func (d *Draft) freeName(path string) string {
 	if name == "/" {
 		name = "root"
 	}
-	if d.named(name, nil) != nil && parent != "/" {
+	if d.named(name) != nil && parent != "/" {
 		name = parent + "-" + name
 	}
 	return d.numbered(name)
@@ -163,7 +174,7 @@ func (d *Draft) freeName(path string) string {
 
 func (d *Draft) numbered(name string) string {
 	free := name
-	for n := 2; d.named(free, nil) != nil; n++ {
+	for n := 2; d.named(free) != nil; n++ {
 		free = fmt.Sprintf("%s-%d", name, n)
 	}
 	return free

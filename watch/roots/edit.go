@@ -45,7 +45,7 @@ func (d *Draft) TakeReported(projects map[string]time.Time) {
 // Forget stops watching a root. Its history and its approvals stay.
 func (d *Draft) Forget(name string) error {
 	rootName, rel := history.Split(name)
-	switch root := d.named(rootName, nil); {
+	switch root := d.named(rootName); {
 	case root == nil || root.Forgotten:
 		return fmt.Errorf("%s is not being watched", name)
 	case rel != "":
@@ -70,7 +70,7 @@ func (d *Draft) suspendWorktrees(project history.Root) {
 
 // AcceptPlace has a root follow its path to where that now leads.
 func (d *Draft) AcceptPlace(name, place string) error {
-	root := d.named(name, nil)
+	root := d.named(name)
 	if root == nil {
 		return nil
 	}
@@ -90,16 +90,6 @@ func (d *Draft) WatchImport(path string) error {
 		return err
 	}
 	return d.WatchTarget(path, path)
-}
-
-// WatchSession watches the index and the centers of one response-rime session.
-func (d *Draft) WatchSession(folder string) error {
-	if err := CheckRoot(folder, d.reserved); err != nil {
-		return err
-	}
-	root := d.watchOnly(Source{Path: folder, Only: sessionFiles})
-	root.Forgotten, root.Scanned = false, true // it has no pins to wait for
-	return nil
 }
 
 // NewHomes returns the agents' homes that have files, and that a run would take in.

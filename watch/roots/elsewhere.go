@@ -1,13 +1,11 @@
 package roots
 
 import (
-	"os"
 	"slices"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
-	"sidecar/memory/account"
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 )
@@ -16,8 +14,8 @@ import (
 // name outside the project is not read until the owner approves it, as for a link.
 
 // followMovedMemory watches the folders of memory that a project keeps in itself, and notes those outside.
-func (d *Draft) followMovedMemory(i int, discovers bool) {
-	project := d.Roots[i]
+func (d *Draft) followMovedMemory(name event.Text, discovers bool) {
+	project := *d.named(string(name)) // a copy, since adding roots may move it
 	files := Selection(project)
 	var waiting []history.Import
 	for _, dir := range StartingPoints(project) {
@@ -35,16 +33,12 @@ func (d *Draft) followMovedMemory(i int, discovers bool) {
 			}
 		}
 	}
-	d.Roots[i].Elsewhere = waiting
-}
-
-func (d *Draft) movedMemoryAt(dir string) *history.Root {
-	return d.find(dir, func(r *history.Root) bool { return r.Kind == host.MovedMemory })
+	d.named(string(name)).Elsewhere = waiting
 }
 
 // awaitsApproval reports whether a folder could be watched as memory, and the owner has not decided on it.
 func (d *Draft) awaitsApproval(dir string) bool {
-	root := d.movedMemoryAt(dir)
+	root := d.find(dir, func(r *history.Root) bool { return r.Kind == host.MovedMemory })
 	if root != nil {
 		return root.Suspended
 	}
@@ -91,10 +85,4 @@ func (d *Draft) vouchesFor(dir string) bool {
 		}
 	}
 	return d.inProject(dir) || slices.ContainsFunc(discover.UsersMemory(homes...), func(p discover.Place) bool { return Resolved(p.Path) == dir })
-}
-
-func leadsToFolder(path string) bool {
-	defer account.Borrow()()
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -1,23 +1,12 @@
 package roots
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/memory/account"
 )
-
-// LeadsToFile reports whether an agent would find a regular file at a path.
-func LeadsToFile(path string) bool {
-	defer account.Borrow()()
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
 
 // Unwatched returns the unwatched places that a root's files name, and that an agent would find.
 func (r *Root) Unwatched() []history.Import {
@@ -38,10 +27,4 @@ func (r *Root) TakesImport(rel string, importer *Root) bool {
 	// A link was approved for the root that it is in, and not for whatever is cloned later.
 	linked := slices.ContainsFunc(r.Via, func(link event.Text) bool { return history.Within(string(link), importer.Files.Dir) })
 	return linked || byOwnPin && (r.Kind != "" || len(r.Only) == 0 || len(r.Via) > 0)
-}
-
-// ResolvedFile returns the file that a path leads to, or the path.
-func ResolvedFile(path string) string {
-	final, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(final, path)
 }

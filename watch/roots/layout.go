@@ -249,7 +249,8 @@ func (l *Layout) NameOf(realPath string) (string, bool) {
 func (l *Layout) MemoryOf(name string) string {
 	root, rel := l.Find(name)
 	if root == nil {
-		return name[:len(name)-len(rel)-1]
+		rootName, _ := history.Split(name)
+		return rootName
 	}
 	if folder, inside := root.Files.Rel(root.Files.Homes.MemoryOf(root.RealPath(rel))); inside {
 		return root.NameOf(folder)

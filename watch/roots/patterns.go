@@ -3,7 +3,6 @@ package roots
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,8 +27,6 @@ func ownPatterns(root history.Root) history.Patterns {
 	}
 	return joined(root.Given, *root.Configured)
 }
-
-func overlap(a, b string) bool { return history.Within(a, b) || history.Within(b, a) }
 
 // givePatterns applies the patterns of a command line to the roots that it names.
 func (d *Draft) givePatterns(wanted Wanted) error {
@@ -126,11 +123,6 @@ func (d *Draft) patternsBeforeMove(dir string) history.Patterns {
 		}
 	}
 	return history.Patterns{}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // sharePatterns has each root inherit the patterns of all that overlap it, forgotten or not.

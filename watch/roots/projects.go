@@ -100,7 +100,7 @@ func (d *Draft) takeProject(dir string) {
 	noteSections(root)
 	name := root.Name
 	d.above(filepath.Dir(dir), false)
-	d.followMovedMemory(slices.IndexFunc(d.Roots, func(r history.Root) bool { return r.Name == name }), true)
+	d.followMovedMemory(name, true)
 }
 
 // takeWorktree passes over one that the scan of a project round it comes upon anyway.

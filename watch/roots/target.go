@@ -18,16 +18,14 @@ func (d *Draft) WatchTarget(target, link string) error {
 		return d.watchFolder(target, link)
 	}
 	only := []event.Text{event.Text(memory.Literal(filepath.Base(target)))}
-	d.watchOnly(Source{Path: filepath.Dir(target), Only: only}).Forgotten = false
+	d.watchOnly(filepath.Dir(target), only).Forgotten = false
 	return nil
 }
 
 func (d *Draft) watchFolder(target, link string) error {
-	for i, root := range d.Roots {
-		if !root.Forgotten && len(root.Only) == 0 && history.Within(target, root.RealPath("")) {
-			noteHomes(&d.Roots[i], link)
-			return nil
-		}
+	if outer := d.wholeRound(target); outer != nil {
+		noteHomes(outer, link)
+		return nil
 	}
 	if err := checkOwned(target); err != nil {
 		return err
@@ -44,10 +42,13 @@ func (d *Draft) watchFolder(target, link string) error {
 	case !limited:
 		root, err = d.watch(target)
 	case root == nil:
-		root, err = d.add(d.freeName(target), target), CheckRoot(target, d.reserved)
+		err = CheckRoot(target, d.reserved)
 	}
 	if err != nil {
 		return err
+	}
+	if root == nil {
+		root = d.add(d.freeName(target), target)
 	}
 	if limited {
 		root.Via, root.Forgotten = union(root.Via, []string{link}), false

@@ -35,7 +35,8 @@ func (s Setup) disk() Finding {
 	}
 	if s.Guest && err != nil {
 		return c.ok("%s is the system service's, and out of this user's sight", s.StateDir)
-	} else if !s.Guest && err == nil {
+	}
+	if !s.Guest && err == nil {
 		err = unix.Access(place.Existing, unix.W_OK|unix.X_OK)
 	}
 	if err != nil {
