@@ -24,28 +24,27 @@ func Enable(content []byte, keys string) ([]byte, error) {
 	if content == nil {
 		return []byte(layout{"\n", "  "}.format("", nested(path), "") + "\n"), nil
 	}
-	into, err := parseJSON5(text)
+	d, err := parse(text, json5)
 	if err != nil {
 		return nil, err
 	}
-	d := &document{text: text}
-	l := d.layout()
-	for into.find(path[0]) != nil {
-		into, path = into.find(path[0]), path[1:]
+	into, l := d.top(), d.layout()
+	for into.member(path[0]) != nil {
+		into, path = into.member(path[0]), path[1:]
 		if len(path) == 0 {
 			return content, nil
 		}
-		if !into.isObject {
+		if !into.value.IsObject() {
 			return nil, fmt.Errorf("%q on line %d is not an object", into.key, d.line(into.start))
 		}
 	}
 	indent := d.indentAt(into.start)
 	added := l.format(path[0], nested(path[1:]), indent)
-	if len(into.members) > 0 {
-		indent = d.indentAt(into.members[0].start)
+	if len(into.items) > 0 {
+		indent = d.indentAt(into.items[0].start)
 		added = l.newline + indent + l.format(path[0], nested(path[1:]), indent) + ","
 	}
-	return []byte(text[:into.opening] + added + text[into.opening:]), nil
+	return []byte(text[:into.inside.start] + added + text[into.inside.start:]), nil
 }
 
 // nested returns the JSON in which a path of keys is true.
@@ -62,41 +61,24 @@ func Disable(content []byte, keys string) ([]byte, error) {
 		return nil, nil
 	}
 	text := string(content)
-	top, err := parseJSON5(text)
+	d, err := parse(text, json5)
 	if err != nil {
 		return nil, err
 	}
-	chain := []*member{top}
+	item := d.top()
 	for key := range strings.SplitSeq(keys, ".") {
-		inner := chain[len(chain)-1].find(key)
-		if inner == nil {
-			return content, nil
-		}
-		chain = append(chain, inner)
+		item = item.member(key)
 	}
-	for i := len(chain) - 1; i > 0; i-- {
-		from, m := chain[i-1], chain[i]
-		before, after := text[from.opening:m.start], text[m.end:from.end-1]
+	if item == nil {
+		return content, nil
+	}
+	for ; item != d.top(); item = item.parent {
+		from := item.parent
+		before, after := text[from.inside.start:item.start], text[item.end:from.inside.end]
 		heldOnlyThat := strings.Contains(before, "\n") && isBlank(before) && strings.Trim(after, blanks+",") == ""
-		if !heldOnlyThat || i == 1 && !isBlank(text[:top.start]+text[top.end:]) {
-			return []byte(cutMember(text, from, m)), nil
+		if !heldOnlyThat || from == d.top() && !isBlank(text[:from.start]+text[from.end:]) {
+			return []byte(d.cut(item)), nil
 		}
 	}
 	return nil, nil
-}
-
-// cutMember returns the text without a member, the blanks before it and one comma, so that plain JSON stays that.
-func cutMember(text string, from, m *member) string {
-	before, after := text[:m.start], text[m.end:]
-	if m.comma > 0 {
-		after = text[m.end:m.comma] + text[m.comma+1:]
-	} else if len(from.members) > 1 {
-		comma := from.members[len(from.members)-2].comma
-		before = text[:comma] + text[comma+1:m.start]
-	}
-	trimmed := strings.TrimRight(before, blanks)
-	if len(trimmed) == from.opening || strings.HasPrefix(strings.TrimLeft(after, "\r"), "\n") { // or else a comment might take in what follows
-		before = trimmed
-	}
-	return before + after
 }

@@ -50,6 +50,13 @@ func TestDisableOnceTheHostHasRewrittenTheFile(t *testing.T) {
 	}
 }
 
+// Its step is that of the file's own members, as for hooks.
+func TestEnableFollowsTheLayout(t *testing.T) {
+	got, err := Enable([]byte("{\n\ta: 1,\n}\n"), "b.c")
+	require.NoError(t, err)
+	require.Equal(t, "{\n\t\"b\": {\n\t\t\"c\": true\n\t},\n\ta: 1,\n}\n", string(got))
+}
+
 func TestEnableRefusesWhatItCannotRead(t *testing.T) {
 	for text, cause := range map[string]string{
 		"": "line 1 is not valid", "{\ntoken: 'hunter2": "line 2 is not valid", "{a: hunter2 b}": "not valid", "{} hunter2": "not valid", "[]": "not a JSON object",

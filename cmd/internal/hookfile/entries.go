@@ -24,7 +24,7 @@ type Entry struct {
 
 // Entries returns sidecar's hooks in any host's settings, sorted. A file that its host could not parse has none.
 func Entries(content []byte) (entries []Entry) {
-	d, err := parse(string(content), true)
+	d, err := parse(string(content), withComments)
 	if err != nil {
 		return nil
 	}
@@ -61,7 +61,7 @@ func Installed(content []byte) bool { return len(Entries(content)) > 0 }
 
 // SwitchedOff reports whether settings turn all hooks off or list sidecar's as disabled, or are too large to tell.
 func SwitchedOff(content []byte) bool {
-	d, err := parse(string(content), true)
+	d, err := parse(string(content), withComments)
 	if err != nil {
 		return errors.Is(err, errTooLarge)
 	}
@@ -112,7 +112,7 @@ type handler struct {
 // handlers returns sidecar's hooks in the order of the file.
 func (d *document) handlers() (found []handler) {
 	events := d.top().member("hooks").children()
-	read := map[string]*node{}
+	read := map[string]*node{} // of two with one key, the last
 	for _, event := range events {
 		read[event.key] = event
 	}

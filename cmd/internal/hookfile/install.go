@@ -31,7 +31,11 @@ func load(agent string, content []byte) (*settings, error) {
 }
 
 func (s *settings) set(text string, absent bool) (err error) {
-	s.document, err = parse(text, s.agent.Hooks.Comments)
+	in := strictJSON
+	if s.agent.Hooks.Comments {
+		in = withComments
+	}
+	s.document, err = parse(text, in)
 	s.absent = absent
 	return err
 }

@@ -19,6 +19,15 @@ const (
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB, the limit", maxSize>>20)
 
+// dialect is what a settings file may have beyond JSON.
+type dialect int
+
+const (
+	strictJSON dialect = iota
+	withComments
+	json5
+)
+
 // document is a settings file with the place of each value in it.
 type document struct {
 	text     string
@@ -33,16 +42,15 @@ type span struct{ start, end int }
 type node struct {
 	span
 	key    string
-	value  gjson.Result
-	inside span // between its brackets
+	value  gjson.Result // of JSON5, only whether it is an object or a list
+	inside span         // between its brackets
+	comma  int          // the offset of the one that follows it, or 0
 	parent *node
 	items  []*node
 }
 
-// handlerDepth is how far down a hook's fields lie: top, hooks, event, group, hooks, handler, field.
-const handlerDepth = 7
-
-func parse(text string, allowComments bool) (*document, error) {
+// parse quotes no value in an error, since values may be tokens.
+func parse(text string, in dialect) (*document, error) {
 	if len(text) > maxSize {
 		return nil, errTooLarge
 	}
@@ -51,74 +59,46 @@ func parse(text string, allowComments bool) (*document, error) {
 	}
 	d := &document{text: text, file: &node{inside: span{0, len(text)}}}
 	d.blankComments()
-	if len(d.comments) > 0 && !allowComments {
+	switch {
+	case len(d.comments) > 0 && in == strictJSON:
 		return nil, fmt.Errorf("line %d has a comment, which this agent does not accept", d.line(d.comments[0].start))
-	}
-	start := len(d.bare) - len(strings.TrimLeft(d.bare, blanks))
-	if start == len(text) {
+	case in == json5:
+	case isBlank(d.bare):
 		return d, nil
+	default:
+		err := json.Unmarshal([]byte(d.bare), new(json.RawMessage))
+		if syntax, bad := errors.AsType[*json.SyntaxError](err); bad {
+			return nil, fmt.Errorf("line %d is not valid JSON: %w", d.line(int(syntax.Offset)-1), syntax)
+		}
 	}
-	err := json.Unmarshal([]byte(d.bare), new(json.RawMessage))
-	if syntax, bad := errors.AsType[*json.SyntaxError](err); bad {
-		return nil, fmt.Errorf("line %d is not valid JSON: %w", d.line(int(syntax.Offset)-1), syntax)
+	s := scanner{text: d.bare}
+	s.advance()
+	if !s.item(d.file, deepest) || s.start < len(text) {
+		return nil, fmt.Errorf("line %d is not valid JSON5", d.line(s.start))
 	}
-	top := gjson.Parse(strings.Trim(d.bare, blanks))
-	if !top.IsObject() {
+	if !d.top().value.IsObject() {
 		return nil, errors.New("it is not a JSON object")
 	}
-	d.file.add("", start, start, top, handlerDepth)
 	return d, nil
 }
 
 func (d *document) line(offset int) int { return 1 + strings.Count(d.text[:max(0, offset)], "\n") }
 
+// blankComments leaves one that is not closed, which then fails to parse.
 func (d *document) blankComments() {
 	bare := []byte(d.text)
 	mark, _ := plain.CutBOM(d.text)
 	copy(bare, strings.Repeat(" ", len(mark)))
-	for i, inString := 0, false; i < len(bare); i++ {
-		length := 0
-		switch rest := d.text[i:]; {
-		case inString && rest[0] == '\\':
-			i++
-		case rest[0] == '"':
-			inString = !inString
-		case inString:
-		case strings.HasPrefix(rest, "//"):
-			line, _, _ := strings.Cut(rest, "\n")
-			length = len(strings.TrimRight(line, "\r"))
-		case strings.HasPrefix(rest, "/*"):
-			body, _, closed := strings.Cut(rest[2:], "*/")
-			length = len(body) + len("/**/")
-			if !closed {
-				d.bare = string(bare) // which then fails as JSON
-				return
-			}
+	for at := 0; at < len(bare); {
+		rest := d.text[at:]
+		length, closed := enclosedLength(rest)
+		if closed && rest[0] == '/' {
+			d.comments = append(d.comments, span{at, at + length})
+			copy(bare[at:], strings.Repeat(" ", length))
 		}
-		if length > 0 {
-			d.comments = append(d.comments, span{i, i + length})
-			copy(bare[i:], strings.Repeat(" ", length))
-			i += length - 1
-		}
+		at += max(length, 1)
 	}
 	d.bare = string(bare)
-}
-
-// add records a value that begins at `at`, after any key at `start`, and what lies in it down to a depth.
-func (n *node) add(key string, start, at int, value gjson.Result, depth int) {
-	end := at + len(value.Raw)
-	item := &node{span: span{start, end}, key: key, value: value, inside: span{at + 1, end - 1}, parent: n}
-	n.items = append(n.items, item)
-	if depth == 1 || value.Type != gjson.JSON || depth == handlerDepth-1 && key != "hooks" {
-		return
-	}
-	gjson.Parse(value.Raw).ForEach(func(key, inner gjson.Result) bool {
-		if value.IsArray() {
-			key.Index = inner.Index
-		}
-		item.add(key.Str, at+key.Index, at+inner.Index, inner, depth-1)
-		return true
-	})
 }
 
 // member returns the last member with a key, which is the one that hosts read, or nil.

@@ -51,7 +51,7 @@ func installedIn(path string) (hooks []wire.Handler) {
 	if err != nil {
 		return nil
 	}
-	d, err := parse(string(file.Content), true)
+	d, err := parse(string(file.Content), withComments)
 	if err != nil {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 )
 
@@ -113,13 +112,11 @@ func isBlank(text string) bool { return strings.Trim(text, blanks) == "" }
 func (d *document) cut(item *node) string {
 	start, afterLineComment := d.blankBefore(item.start)
 	before, after := d.text[:start], d.text[item.end:]
-	siblings := item.parent.items
-	if i := slices.Index(siblings, item); i > 0 {
-		comma := strings.LastIndexByte(d.bare[:item.start], ',')
-		before = before[:comma] + before[comma+1:]
+	if siblings := item.parent.items; item.comma > 0 {
+		after = d.text[item.end:item.comma] + d.text[item.comma+1:]
 	} else if len(siblings) > 1 {
-		comma := strings.IndexByte(d.bare[item.end:], ',')
-		after = after[:comma] + after[comma+1:]
+		comma := siblings[len(siblings)-2].comma
+		before = before[:comma] + before[comma+1:]
 	}
 	if afterLineComment && !strings.HasPrefix(strings.TrimLeft(after, " \t\r"), "\n") {
 		before += d.text[start:item.start]
