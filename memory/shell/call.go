@@ -3,6 +3,7 @@ package shell
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -60,7 +61,7 @@ func (w *walker) function(c call, body *syntax.Stmt) stream {
 	delete(w.functions, name) // so that recursion ends
 	callers := make([]word, 9)
 	for i := range callers {
-		callers[i] = w.lookup(string(rune('1' + i)))
+		callers[i] = w.lookup(strconv.Itoa(i + 1))
 	}
 	w.bindArguments(c.args[1:])
 	out := w.stmt(body, c.in, implied)
@@ -85,7 +86,8 @@ func (w *walker) run(c call) stream {
 			return stream{}
 		}
 		program := c.program()
-		if !c.unwrap() {
+		wasWrapper := c.unwrap()
+		if !wasWrapper {
 			break
 		}
 		replacesShell = replacesShell || program == "exec"
@@ -165,36 +167,6 @@ func (w *walker) follow(c call) stream {
 		w.writes(c)
 		w.heed(c)
 		return w.output(c)
-	}
-	return stream{}
-}
-
-// output is what a command prints, for the few that make it plain.
-func (w *walker) output(c call) stream {
-	args := c.args[1:]
-	switch c.program() {
-	case "echo":
-		return echoed(args)
-	case "date":
-		return dated(args, w.given[Now])
-	case "printf":
-		return printed(args)
-	case ":", "true":
-		return stream{known: true}
-	case "cat":
-		if len(args) == 0 {
-			return c.in
-		}
-	case "ls":
-		if globs := getopt(args, "").operands; !slices.ContainsFunc(globs, func(a word) bool { return a.glob == "" }) {
-			return stream{paths: globs}
-		}
-	case "pwd":
-		return stream{paths: []word{w.workingDirectory()}}
-	case "git":
-		if root := w.given[GitRoot]; root != "" && c.dir.Path == "." && strings.Join(texts(c.args), " ") == GitRoot {
-			return stream{text: root, known: true}
-		}
 	}
 	return stream{}
 }

@@ -3,10 +3,7 @@ package shell
 import (
 	"path"
 	"slices"
-	"strings"
-	"time"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -79,11 +76,11 @@ func (w *walker) heedTest(x syntax.TestExpr) {
 
 // heeded returns what is left of a write's effect, given the care that the line has taken.
 func (w *walker) heeded(how Write, target word) Effect {
-	isFolder := how.Tree && how.Effect == Removes && target.glob == "" && path.Ext(how.Path) == ""
-	isCarried := w.care.read[how.Path] && !isFolder
 	if how.Effect == Moves {
 		return Moves
 	}
+	isFolder := how.Tree && how.Effect == Removes && target.glob == "" && path.Ext(how.Path) == ""
+	isCarried := w.care.read[how.Path] && !isFolder
 	if how.Append || target.some || isCarried || how.Effect != Removes && w.care.tested[how.Path] {
 		return Untold
 	}
@@ -92,14 +89,15 @@ func (w *walker) heeded(how Write, target word) Effect {
 
 // pour gives a write its command's output, now that this is known.
 func (w *walker) pour(write *Write, out stream) {
-	if out.known || out.rough {
+	hasText := out.known || out.rough
+	if hasText {
 		write.Text = out.text
 	}
 	switch {
 	case write.Effect != Truncates:
 	case w.care.captured[write.Path]:
 		write.Effect = Untold
-	case out.known || out.rough:
+	case hasText:
 		write.Effect = Replaces
 	}
 }
@@ -108,71 +106,4 @@ func (w *walker) pour(write *Write, out stream) {
 func takesOutput(r *syntax.Redirect) bool {
 	operators := []syntax.RedirOperator{syntax.RdrOut, syntax.RdrClob, syntax.RdrAll, syntax.AppOut, syntax.AppAll}
 	return (r.N == nil || r.N.Value == "1") && slices.Contains(operators, r.Op)
-}
-
-// echoed returns the output of echo. Where a value is unknown, the text is only a rough one.
-func echoed(args []word) stream {
-	var escapes bool
-	for len(args) > 0 && among(args[0].text, "-n -e") {
-		escapes = escapes || args[0].text == "-e"
-		args = args[1:]
-	}
-	out := stream{text: strings.Join(texts(args), " ") + "\n"}
-	if escapes {
-		out.text = strings.ReplaceAll(out.text, `\n`, "\n")
-	}
-	out.known = !slices.ContainsFunc(args, isVague)
-	out.rough = !out.known
-	return out
-}
-
-func isVague(a word) bool { return a.unknown || a.glob != "" || a.found }
-
-// printed returns the output of printf.
-func printed(args []word) stream {
-	const mostRounds = 10_000
-	if len(args) > 0 && args[0].text == "--" {
-		args = args[1:]
-	}
-	// A width can make any output huge.
-	if len(args) == 0 || args[0].text == "-v" || hasWidth(args[0].text) || len(args[0].text)*len(args) > maxLine {
-		return stream{}
-	}
-	var out strings.Builder
-	values := append([]string{}, texts(args[1:])...) // given nil, Format reads no % at all
-	for range mostRounds {
-		text, used, err := expand.Format(nil, args[0].text, values)
-		if err != nil {
-			return stream{}
-		}
-		out.WriteString(text)
-		values = values[used:]
-		if used == 0 || len(values) == 0 {
-			isRough := slices.ContainsFunc(args, isVague)
-			return stream{text: out.String(), known: !isRough, rough: isRough}
-		}
-	}
-	return stream{}
-}
-
-func hasWidth(format string) bool {
-	return slices.ContainsFunc(strings.Split(format, "%")[1:], func(rest string) bool { return strings.ContainsAny(rest[:min(2, len(rest))], "0123456789*") })
-}
-
-// dated returns the output of date, for the formats that name a day.
-func dated(args []word, now string) stream {
-	at, err := time.Parse(time.RFC3339, now)
-	if len(args) > 0 && among(args[0].text, "-u --utc") {
-		at, args = at.UTC(), args[1:]
-	}
-	if err != nil || len(args) != 1 {
-		return stream{}
-	}
-	format := args[0].text
-	if among(format, "-I -Idate --iso-8601") {
-		format = "+%F"
-	}
-	day := strings.NewReplacer("%F", at.Format(time.DateOnly), "%Y", at.Format("2006"), "%y", at.Format("06"), "%m", at.Format("01"), "%d", at.Format("02"))
-	text, isFormat := strings.CutPrefix(day.Replace(format), "+")
-	return stream{text: text + "\n", known: isFormat && !strings.Contains(text, "%")}
 }

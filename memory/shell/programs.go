@@ -185,12 +185,12 @@ func (w *walker) sed(dir Dir, a arguments) {
 	if !a.has("i I in-place") {
 		return
 	}
-	// BSD's -i takes its suffix as the next word.
-	if len(a.operands) > 1 && (a.operands[0].text == "" || strings.HasPrefix(a.operands[0].text, ".")) && !a.has("e expression f file") {
-		a.operands = a.after(1)
-	}
 	if !a.has("e expression f file") {
-		a.operands = a.after(1)
+		// BSD's -i takes its suffix as the next word.
+		if len(a.operands) > 1 && (a.operands[0].text == "" || strings.HasPrefix(a.operands[0].text, ".")) {
+			a.operands = a.after(1)
+		}
+		a.operands = a.after(1) // the script
 	}
 	w.writeAll(dir, a.operands, Write{})
 }

@@ -169,8 +169,7 @@ func (w *walker) wordByWord(text string) {
 
 func (w *walker) bareWord(field string) word {
 	field = strings.ReplaceAll(strings.ReplaceAll(field, `"`, ""), "'", "")
-	if rest, ok := strings.CutPrefix(field, "~/"); ok {
-		return w.lookup("HOME").plus(word{text: "/" + rest})
-	}
-	return word{text: field, unknown: strings.Contains(field, "$")}
+	bare := w.withHome(field)
+	bare.unknown = bare.unknown || strings.Contains(field, "$")
+	return bare
 }

@@ -36,14 +36,6 @@ type pushedDir struct {
 	below *pushedDir
 }
 
-// stream is what flows through a pipe, as far as it is known.
-type stream struct {
-	text  string
-	known bool
-	rough bool   // the text is known but for the values of some variables
-	paths []word // listed by find or ls
-}
-
 func newWalker(vars map[string]string) *walker {
 	return &walker{given: vars, care: newCare(), scope: scope{dir: Dir{Path: "."}, previous: Dir{Unknown: true}}}
 }

@@ -189,3 +189,27 @@ func TestEverydayCommandsWriteNoPin(t *testing.T) {
 		assert.Equal(t, "CLAUDE.md", protectedWrites(t, root, "(\n"+line+"\n); rm CLAUDE.md"), line)
 	}
 }
+
+func TestWhatEchoWrites(t *testing.T) {
+	for args, want := range map[string]string{
+		`a  b`:          "a b\n",
+		`'a\nb'`:        `a\nb` + "\n",
+		`-n`:            "",
+		`-ne 'a\nb\n'`:  "a\nb\n",
+		`-e '%s\tb\\n'`: "%s\tb\\n\n",
+		`-eE 'a\nb'`:    `a\nb` + "\n",
+		`- -n`:          "- -n\n",
+		`-note`:         "-note\n",
+	} {
+		writes := Parse("echo "+args+" > f", nil).Writes
+		require.Len(t, writes, 1, args)
+		assert.Equal(t, Replaces, writes[0].Effect, args)
+		assert.Equal(t, want, writes[0].Text, args)
+	}
+}
+
+func TestALineThatDoesNotParseWritesNoPathWithAnUnknownValue(t *testing.T) {
+	line := Parse(`x > ~/a > ~/$NONE/b (`, map[string]string{"HOME": "/home/me"})
+	require.Error(t, line.Err)
+	assert.Equal(t, "/home/me/a", describe(line.Writes))
+}
