@@ -58,7 +58,7 @@ func isDead(dir string) bool {
 
 // mountAt returns the topmost mount at dir, without touching it.
 func mountAt(dir string) (mount *mountinfo.Info, ours bool) {
-	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != dir, false })
+	mounts, _ := readMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != dir, false })
 	if len(mounts) == 0 {
 		return nil, false
 	}
@@ -72,7 +72,7 @@ func isOurs(mount *mountinfo.Info) bool {
 
 // MountPoints returns where any sidecar is mounted, without touching a mount.
 func MountPoints() (dirs []string) {
-	mounts, _ := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return !isOurs(m), false })
+	mounts, _ := readMounts(func(m *mountinfo.Info) (skip, stop bool) { return !isOurs(m), false })
 	for _, mount := range mounts {
 		dirs = append(dirs, mount.Mountpoint)
 	}

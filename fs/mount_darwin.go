@@ -2,6 +2,7 @@ package fs
 
 import (
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
 
@@ -12,6 +13,10 @@ const (
 
 // CheckFUSE leaves it to the mount to find out whether macFUSE is installed.
 func CheckFUSE() error { return nil }
+
+func readMounts(filter mountinfo.FilterFunc) ([]*mountinfo.Info, error) {
+	return mountinfo.GetMounts(filter)
+}
 
 func finishMount(server *fuse.Server) error { return server.WaitMount() }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 )
 
@@ -39,6 +40,15 @@ func fusermount() (string, error) {
 		}
 	}
 	return "", errors.New("FUSE is not available: fusermount3 is not installed (it is in the package fuse3)")
+}
+
+// readMounts is [mountinfo.GetMounts] for the whole process. That one starts a thread, which every hook would pay for.
+func readMounts(filter mountinfo.FilterFunc) ([]*mountinfo.Info, error) {
+	table, err := os.ReadFile("/proc/self/mountinfo")
+	if err != nil {
+		return nil, err
+	}
+	return mountinfo.GetMountsFromReader(bytes.NewReader(table), filter)
 }
 
 // finishMount has nothing to wait for here, and [fuse.Server.WaitMount] would read our own mount.

@@ -17,7 +17,7 @@ import (
 
 func main() {
 	a := &app{}
-	command, err := rootCommand(a).ExecuteContextC(context.Background())
+	command, err := rootFor(a, os.Args[1:]).ExecuteContextC(context.Background())
 	err = errors.Join(err, a.close())
 	if err != nil && isHook(command) {
 		abstain(err)
@@ -26,7 +26,75 @@ func main() {
 	}
 }
 
+// commands are in the order of the help. Each is built only if it may be needed.
+var commands = []struct {
+	group, name string
+	build       func(*app) *cobra.Command
+}{
+	{"Watch:", "run", runCommand},
+	{"Watch:", "status", statusCommand},
+	{"Watch:", "sync", syncCommand},
+	{"Watch:", "sweep", sweepCommand},
+	{"Watch:", "reflect", reflectCommand},
+	{"Watch:", "notify", notifyCommand},
+	{"Look back:", "log", logCommand},
+	{"Look back:", "diff", diffCommand},
+	{"Look back:", "show", showCommand},
+	{"Decide:", "restore", restoreCommand},
+	{"Decide:", "move", moveCommand},
+	{"Decide:", "approve", approveCommand},
+	{"Decide:", "ack", ackCommand},
+	{"Decide:", "pin", pinCommand},
+	{"Decide:", "unpin", unpinCommand},
+	{"Decide:", "forget", forgetCommand},
+	{"Agents:", "hooks", hooksCommand},
+	{"Agents:", "rules", rulesCommand},
+	{"Agents:", "gate", gateCommand},
+	{"Agents:", "context", contextCommand},
+	{"Agents:", "doctor", doctorCommand},
+	{"Agents:", "hook", hookCommand},
+	{"The record itself:", "verify", verifyCommand},
+	{"The record itself:", "purge", purgeCommand},
+	{"The record itself:", "recover", recoverCommand},
+	{"Evidence:", "replay", replayCommand},
+	{"Evidence:", "checkpoint", checkpointCommand},
+	{"Evidence:", "proof", proofCommand},
+	{"Many machines:", "collect", collectCommand},
+	{"Many machines:", "fleet", fleetCommand},
+	{"", "service", serviceCommand},
+	{"", "version", versionCommand},
+}
+
+// rootFor returns as much of the tree of commands as some arguments can reach.
+func rootFor(a *app, args []string) *cobra.Command {
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name {
+			root := bareRoot(a)
+			root.CompletionOptions.DisableDefaultCmd = true
+			root.AddCommand(c.build(a))
+			return root
+		}
+	}
+	return rootCommand(a)
+}
+
+// rootCommand returns the whole tree.
 func rootCommand(a *app) *cobra.Command {
+	root := bareRoot(a)
+	root.Version = version()
+	for _, c := range commands {
+		if c.group != "" && !root.ContainsGroup(c.group) {
+			root.AddGroup(&cobra.Group{ID: c.group, Title: c.group})
+		}
+		command := c.build(a)
+		command.GroupID = c.group
+		root.AddCommand(command)
+	}
+	refuseUnknownTopics(root)
+	return root
+}
+
+func bareRoot(a *app) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "sidecar",
@@ -36,7 +104,6 @@ an alarm when a pinned file changes or memory is lost, and puts it back.`,
 		Example: `  sidecar run --demo        try it on a sample
   sidecar run ~/notes       watch a folder, and mount its record
   sidecar status            see what needs attention`,
-		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -45,23 +112,6 @@ an alarm when a pinned file changes or memory is lost, and puts it back.`,
 	flags.StringVar(&a.stateFlag, "state", "", "keep the record in `DIR` (default $XDG_STATE_HOME/sidecar)")
 	flags.StringVar(&a.configFlag, "config", "", "read the configuration from `FILE` (default $XDG_CONFIG_HOME/sidecar/sidecar.toml)")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-
-	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title})
-		for _, command := range commands {
-			command.GroupID = title
-			root.AddCommand(command)
-		}
-	}
-	group("Watch:", runCommand(a), statusCommand(a), syncCommand(a), sweepCommand(a), reflectCommand(a), notifyCommand(a))
-	group("Look back:", logCommand(a), diffCommand(a), showCommand(a))
-	group("Decide:", restoreCommand(a), moveCommand(a), approveCommand(a), ackCommand(a), pinCommand(a), unpinCommand(a), forgetCommand(a))
-	group("Agents:", hooksCommand(a), rulesCommand(a), gateCommand(a), contextCommand(a), doctorCommand(a), hookCommand(a))
-	group("The record itself:", verifyCommand(a), purgeCommand(a), recoverCommand(a))
-	group("Evidence:", replayCommand(a), checkpointCommand(a), proofCommand(a))
-	group("Many machines:", collectCommand(a), fleetCommand(a))
-	root.AddCommand(serviceCommand(a), versionCommand(a))
-	refuseUnknownTopics(root)
 	return root
 }
 

@@ -4,6 +4,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"debug/buildinfo"
 	"fmt"
 	"os"
 	"os/exec"
@@ -101,6 +102,8 @@ func hookBeforeATool(b *bench) {
 		}
 	}
 	version := running(func() *exec.Cmd { return b.command(b.sidecar, "version") })
+	nothing := b.emptyProgram()
+	empty := running(func() *exec.Cmd { return b.command(nothing) })
 	var usual []timings
 	for _, files := range []int{b.files, b.files / 10} {
 		state := b.longLog(files)
@@ -117,16 +120,27 @@ func hookBeforeATool(b *bench) {
 			if mode.name == "a daemon" {
 				stop = b.daemon(state).stop
 			}
-			t := warm(60*b.runs, before(state, "go vet ./... 2>&1 | tee vet.log"), before(state, "git push origin main"), version)
+			t := warm(60*b.runs, before(state, "go vet ./... 2>&1 | tee vet.log"), before(state, "git push origin main"), version, empty)
 			stop()
 			usual = append(usual, t[0])
 			if files == b.files {
 				compare("`hook` before a tool, 20 rules, "+count(10*files, "receipts")+", "+mode.name, t[0], "`sidecar version`", t[2], mode.target)
 				compare("The same, for a push that a rule checks", t[1], "`sidecar version`", t[2], mode.target)
 			}
+			if files == b.files && mode.name == "a daemon" {
+				compare("A whole `hook` call, with a daemon", t[0], "an empty Go program", t[3], 3)
+			}
 		}
 	}
 	scales(usual[1], usual[3])
-	t := warm(10*b.runs, version, running(func() *exec.Cmd { return b.command("node", "-e", "") }))
-	compare("`sidecar version`", t[0], "`node -e ''`", t[1], 0.1)
+}
+
+// emptyProgram builds what no Go program can start faster than, as make builds sidecar, and returns its path.
+func (b *bench) emptyProgram() string {
+	dir := b.fresh("empty")
+	write(dir+"/empty.go", []byte("package main\n\nfunc main() {}\n"))
+	build := exec.Command("go", "build", "-trimpath", "-o", dir+"/empty", dir+"/empty.go")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTOOLCHAIN="+must(buildinfo.ReadFile(b.sidecar)).GoVersion)
+	run(build)
+	return dir + "/empty"
 }

@@ -32,14 +32,14 @@ var parts = []part{
 	{"save", []string{"git", "inotifywait"}, saveToReceipt},
 	{"judge", []string{"python3"}, judgeALargeFile},
 	{"mount", []string{"grep", "bindfs", "fusermount3"}, grepTheMount},
-	{"hook", []string{"git", "node"}, hookBeforeATool},
+	{"hook", []string{"git", "go"}, hookBeforeATool},
 	{"verify", []string{"openssl"}, verifyTheChain},
 	{"daemon", nil, daemonFootprint},
 	{"size", []string{"git"}, storeSize},
 }
 
 var debianPackages = map[string]string{
-	"inotifywait": "inotify-tools", "fusermount3": "fuse3", "node": "nodejs", "xargs": "findutils", "sha256sum": "coreutils",
+	"inotifywait": "inotify-tools", "fusermount3": "fuse3", "go": "golang", "xargs": "findutils", "sha256sum": "coreutils",
 }
 
 func main() {

@@ -16,7 +16,7 @@ import (
 // Client is a connection to a daemon.
 type Client struct {
 	PID     int
-	conn    net.Conn
+	conn    *net.UnixConn
 	in      *gob.Decoder
 	out     *gob.Encoder
 	pending *bufio.Writer
@@ -33,7 +33,7 @@ func DialAround(stateDir string, timeout time.Duration, meanwhile func()) (*Clie
 	timeout = cmp.Or(timeout, greetingTime)
 	c := &Client{}
 	err := viaShortPath(stateDir, func(path string) (err error) {
-		c.conn, err = net.DialTimeout("unix", path, timeout)
+		c.conn, err = net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"}) // which never waits
 		return err
 	})
 	meanwhile()
