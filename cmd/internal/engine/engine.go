@@ -15,6 +15,7 @@ import (
 	"sidecar/cmd/internal/query"
 	"sidecar/watch"
 	"sidecar/watch/pins"
+	"sidecar/watch/scan"
 	"sidecar/watch/view"
 )
 
@@ -99,16 +100,18 @@ func (e *Engine) past() (_ *history.Reader, err error) {
 	return e.reader, err
 }
 
-// scope is quick to get. Without a recorder it knows no notable names.
+// scope is quick to get, and looks for the roots afresh. Without a recorder it knows no notable names.
 func (e *Engine) scope() (view.Scope, error) {
 	if e.Recorder != nil {
-		return e.Recorder.Scope(), nil
+		scope := e.Recorder.Scope()
+		scope.Places = scan.NewMemo()
+		return scope, nil
 	}
 	past, err := e.past()
 	if err != nil {
 		return view.Scope{}, err
 	}
-	return view.Scope{Past: past, Settings: e.Config.Settings()}.ReloadLayout()
+	return view.Scope{Past: past, Settings: e.Config.Settings(), Places: scan.NewMemo()}.ReloadLayout()
 }
 
 // view reads the record alone.

@@ -12,7 +12,6 @@ import (
 	"sidecar/memory/shell"
 	"sidecar/watch/alarm"
 	"sidecar/watch/loss"
-	"sidecar/watch/scan"
 	"sidecar/watch/view"
 )
 
@@ -47,7 +46,6 @@ func foresee(ctx context.Context, e *Engine, f Forecast) (warning Warning, err e
 	if err != nil {
 		return warning, err
 	}
-	scope.Places = scan.NewMemo()
 	targets, err := view.Ask(scope, f.targets)
 	if err != nil {
 		return warning, err

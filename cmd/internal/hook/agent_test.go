@@ -88,7 +88,7 @@ func TestANewAgentIsHooked(t *testing.T) {
 	input := `{"hook_event_name":"WillPeck","tool_name":"scratch","tool_input":{"leaf":"` + path + `","marks":"{\"mute\":true}"}}`
 	call, err := hookwire.Decode("wren", []byte(input))
 	require.NoError(t, err)
-	turn := &turn{call: call, agent: host.Find("wren"), disk: newDisk()}
+	turn := &turn{call: call, agent: host.Find("wren"), disk: newDisk(), files: map[string]fate{}}
 	turn.writes = turn.findWrites()
 	reply := hookwire.Encode(call, turn.settle(turn.guardHooks()))
 	assert.Contains(t, string(reply), "WillPeck: sidecar: "+path+" would switch all hooks off")

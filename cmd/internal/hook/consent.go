@@ -9,7 +9,6 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/client"
 	"sidecar/cmd/internal/engine"
-	"sidecar/cmd/internal/hookwire"
 	"sidecar/watch/pins"
 )
 
@@ -22,22 +21,27 @@ func (t *turn) callKey() string {
 	return event.Sum(edits).String()
 }
 
-// mayBeAllowed reports whether the call is an edit about which a person would be asked.
-func (t *turn) mayBeAllowed() bool {
-	asksPerson := t.agent.Wire.AsksPerson
-	return len(t.call.Edits) > 0 && asksPerson != nil && asksPerson(t.call.Mode)
+// asksPerson reports whether a question surely reaches a person.
+func (t *turn) asksPerson() bool {
+	inMode := t.agent.Wire.AsksPerson
+	return inMode != nil && inMode(t.call.Mode)
 }
+
+// reachesOwner reports whether a question is not known to be passed over.
+func (t *turn) reachesOwner() bool { return t.asksPerson() || t.agent.Wire.CanAsk && t.call.Mode == "" }
+
+// mayBeAllowed reports whether the call is an edit about which a person would be asked.
+func (t *turn) mayBeAllowed() bool { return len(t.call.Edits) > 0 && t.asksPerson() }
 
 // exactEdit returns what a call would do to a file, if that is known to the byte and a person would be asked about it.
 func (t *turn) exactEdit(path string) (history.Consent, bool) {
 	if !t.mayBeAllowed() {
 		return history.Consent{}, false
 	}
-	before, _ := t.disk.read(path, hookwire.MaxInput)
-	after, _, known := t.outcome(path, before)
+	after, _, known := t.outcome(path)
 	edit := history.Consent{Path: event.Text(path), To: event.Sum(after)}
 	if t.disk.exists(path) {
-		edit.From = event.Sum(before)
+		edit.From = event.Sum(t.present(path).content)
 	}
 	return edit, known
 }

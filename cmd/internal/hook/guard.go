@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"sidecar/chain/history"
-	"sidecar/cmd/internal/hookwire"
 	"sidecar/cmd/internal/ui"
 	"sidecar/memory/host"
 	"sidecar/memory/pin"
@@ -109,19 +108,19 @@ func (t *turn) guardPin(path string, protection pins.Protection) []objection {
 
 // changesBlocks reports whether the call may change, add or remove a pinned block.
 func (t *turn) changesBlocks(path string) bool {
-	before, _ := t.disk.read(path, hookwire.MaxInput)
+	before := t.present(path).content
 	blocks := pin.Blocks(before)
-	after, appended, known := t.outcome(path, before)
+	differs := func(after []byte) bool {
+		return !slices.EqualFunc(blocks, pin.Blocks(after), func(a, b pin.Block) bool {
+			return bytes.Equal(before[a.Start:a.End], after[b.Start:b.End])
+		})
+	}
+	after, appended, known := t.outcome(path)
 	switch {
 	case (appended || !known) && t.lineSays("<!--pinned-->"):
 		return true
 	case !known:
 		return len(blocks) > 0
 	}
-	if appended {
-		after = append(slices.Clip(after), "text\n"...) // which an unclosed block would take in
-	}
-	return !slices.EqualFunc(blocks, pin.Blocks(after), func(a, b pin.Block) bool {
-		return bytes.Equal(before[a.Start:a.End], after[b.Start:b.End])
-	})
+	return differs(after) || appended && differs(slices.Concat(before, []byte("text\n"))) // which an unclosed block would take in
 }

@@ -52,7 +52,8 @@ type turn struct {
 
 	line   shell.Line
 	writes []write
-	books  []rulebook // the project's first
+	files  map[string]fate // as they are before the call, by real path
+	books  []rulebook      // the project's first
 	advice engine.Advice
 	notes  []history.Note
 
@@ -196,7 +197,7 @@ func (t *turn) tellUnguarded(why error) wire.Reply {
 // study works out what the call would do.
 func (t *turn) study() engine.Consultation {
 	here, _ := os.Getwd()
-	t.disk = newDisk()
+	t.disk, t.files = newDisk(), map[string]fate{}
 	t.dir = t.disk.resolve(from(here, t.call.Dir))
 	c := engine.Consultation{Caller: t.caller, Event: t.call.Event, Shell: t.call.Command != ""}
 	t.sessionDir = t.disk.resolve(from(here, t.call.SessionDir))

@@ -55,12 +55,6 @@ func (t *turn) guardMemory(ctx context.Context, others []objection) ([]objection
 	return nil, nil
 }
 
-// reachesOwner reports whether a question would not just be passed over.
-func (t *turn) reachesOwner() bool {
-	w := t.agent.Wire
-	return w.CanAsk && (t.call.Mode == "" || w.AsksPerson != nil && w.AsksPerson(t.call.Mode))
-}
-
 func (t *turn) describeLoss(warning engine.Warning, forecast engine.Forecast) string {
 	lines := 0
 	for _, file := range warning.Files {
@@ -104,19 +98,19 @@ func (t *turn) forecast() (f engine.Forecast, mayLose bool) {
 	if len(t.advice.Watched) == 0 {
 		return f, false
 	}
-	fates := t.foretell()
+	fates := t.foretell(t.isWatched)
 	f = engine.Forecast{Caller: t.caller, Written: map[string][]byte{}}
 	for _, path := range t.advice.Watched {
 		switch fate := fates[path]; {
 		case fate.removals != nil:
 			f.Removed = append(f.Removed, fate.removals...)
 			mayLose = true
-		case fate.known:
+		case fate.known && !fate.isPartial:
 			f.Written[path] = fate.content
 			if fate.isClobbered {
 				f.Clobbered = append(f.Clobbered, path)
 			}
-			mayLose = mayLose || !bytes.Contains(fate.content, bytes.TrimSpace(t.contentAt(path)))
+			mayLose = mayLose || !bytes.Contains(fate.content, bytes.TrimSpace(t.present(path).content))
 		}
 	}
 	call, _ := json.Marshal(t.call.Edits) // they are strings

@@ -11,10 +11,7 @@ import (
 	"sidecar/memory/shell"
 )
 
-const (
-	hooksOff        = "would switch all hooks off, or sidecar's"
-	longestSettings = 1 << 20
-)
+const hooksOff = "would switch all hooks off, or sidecar's"
 
 // guardHooks lets an agent change any agent's settings, so long as sidecar's hooks stay as they are.
 func (t *turn) guardHooks() (objections []objection) {
@@ -56,8 +53,8 @@ func (t *turn) guardHookFile(file string) (objections []objection) {
 		if !slices.ContainsFunc(t.writes, func(w write) bool { return w.touches(path) }) {
 			continue
 		}
-		before, _ := t.disk.read(target, longestSettings)
-		after, appended, known := t.outcome(path, before)
+		before := t.present(target).content
+		after, appended, known := t.outcome(path)
 		switch {
 		case hookfile.Installed(before) && (!known || appended || !slices.Equal(hookfile.Entries(before), hookfile.Entries(after))):
 			objections = append(objections, denial(path, "holds sidecar's hooks, and only an edit that plainly leaves them as they are is let through"))
@@ -136,7 +133,6 @@ func (t *turn) guardOffFile(agent *host.Agent) (objections []objection) {
 }
 
 func (t *turn) silences(agent *host.Agent, path string) bool {
-	before, _ := t.disk.read(path, longestSettings)
-	after, _, known := t.outcome(path, before)
-	return known && hookfile.SilencedBy(agent, after) && !hookfile.SilencedBy(agent, before)
+	after, _, known := t.outcome(path)
+	return known && hookfile.SilencedBy(agent, after) && !hookfile.SilencedBy(agent, t.present(path).content)
 }

@@ -55,31 +55,6 @@ func (w write) touches(path string) bool {
 	return history.Within(path, dir) && w.Reaches(path[len(dir)+1:])
 }
 
-// outcome returns what a file will hold once the call's writes are made, if that can be told.
-// Appended text is not known, so content that is only appended to comes back as it was.
-func (t *turn) outcome(path string, content []byte) (_ []byte, appended, known bool) {
-	for _, w := range t.writes {
-		known = true
-		switch {
-		case !w.touches(path):
-		case w.Path != path:
-			known = false
-		case w.edit != nil:
-			content, known = applyEdit(*w.edit, content)
-		case w.Change != nil:
-			content, known = w.Change.Apply(content)
-		case w.Append:
-			appended = true
-		default:
-			known = false
-		}
-		if !known {
-			return nil, false, false
-		}
-	}
-	return content, appended, true
-}
-
 // applyEdit fails where the text to replace is not there as it stands, since hosts then look for it loosely.
 func applyEdit(edit wire.Edit, content []byte) ([]byte, bool) {
 	if edit.Whole != nil {
@@ -153,7 +128,7 @@ func (t *turn) noteWrites() {
 		}
 		wrote := history.Wrote{Caller: t.caller, Path: event.Text(w.Path)}
 		if t.disk.exists(w.Path) {
-			wrote.Hash = event.Sum(t.contentAt(w.Path))
+			wrote.Hash = event.Sum(t.present(w.Path).content)
 		}
 		t.notes = append(t.notes, history.Note{Wrote: &wrote})
 	}
