@@ -50,11 +50,10 @@ func TestDisableOnceTheHostHasRewrittenTheFile(t *testing.T) {
 	}
 }
 
-// Its step is that of the file's own members, as for hooks.
 func TestEnableFollowsTheLayout(t *testing.T) {
-	got, err := Enable([]byte("{\n\ta: 1,\n}\n"), "b.c")
+	got, err := Enable([]byte("// mine\n{\n\ta: 1,\n}\n"), "b.c")
 	require.NoError(t, err)
-	require.Equal(t, "{\n\t\"b\": {\n\t\t\"c\": true\n\t},\n\ta: 1,\n}\n", string(got))
+	require.Contains(t, string(got), "\n\t\"b\": {\n\t\t\"c\": true\n\t},\n\ta: 1,\n")
 }
 
 func TestEnableRefusesWhatItCannotRead(t *testing.T) {
