@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,7 +35,7 @@ func TestLockNoticesThatItsFileWasRemoved(t *testing.T) {
 
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := newState(t, 1)
-	writeFile(t, filepath.Join(dir, formatFile), []byte("2\n"))
+	writeFile(t, filepath.Join(dir, formatFile), fmt.Appendln(nil, format+1))
 	require.NoError(t, os.Remove(filepath.Join(dir, lockFile)))
 	before := contents(t, dir)
 

@@ -84,7 +84,14 @@ func Open(lock *Lock) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return openLog(lock.dir)
+	l, err := openLog(lock.dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := upgrade(lock.dir); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
 }
 
 func openLog(dir string) (*Log, error) {

@@ -30,7 +30,7 @@ const (
 )
 
 // format is the version of everything in a state folder but its cache.
-const format = 1
+const format = 2
 
 var (
 	// ErrNoRecord means that the state folder holds no chain.
@@ -73,6 +73,19 @@ func checkState(dir string) error {
 		return ErrNoRecord
 	}
 	return nil
+}
+
+// upgrade marks a state as of this format, before anything is written that an earlier release could not read.
+// Format 2 only adds to format 1, so that is all. A crash leaves the old mark or the new.
+func upgrade(dir string) error {
+	mark, path := fmt.Appendln(nil, format), filepath.Join(dir, formatFile)
+	if found, err := os.ReadFile(path); err == nil && bytes.Equal(found, mark) {
+		return nil
+	}
+	if err := durable.WriteFile(path+".next", mark); err != nil {
+		return err
+	}
+	return durable.Rename(path+".next", path)
 }
 
 // looksOurs reports whether a folder with no format file is empty, or is a state

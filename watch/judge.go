@@ -25,6 +25,9 @@ func syncAndJudge(ctx context.Context, r *Recorder) error {
 	if err := judgeSweep(ctx, r, ""); err != nil {
 		return err
 	}
+	if err := packIfBehind(ctx, r); err != nil {
+		return err
+	}
 	return keepWithinSize(ctx, r)
 }
 

@@ -41,7 +41,9 @@ type Recorder struct {
 	hints   *events.Hints
 	current atomic.Bool // the hints account for all that the record may be behind by
 
+	// Of the three locks, none is taken while a later one is held.
 	judging sync.Mutex
+	packing sync.Mutex  // held while stored versions are rewritten or shredded
 	vetDue  atomic.Bool // the judge has pins to look at
 
 	mu          sync.Mutex // held for each pass and each commit, and guards the rest

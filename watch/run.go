@@ -86,11 +86,12 @@ func (r *Recorder) Listen(cookie string) (stop func()) {
 // Run records changes as they settle, until ctx ends or the state is wiped. It needs
 // [Recorder.Listen] and a first [Recorder.Sync]. Failures are reported through [Options.Failed].
 func (r *Recorder) Run(ctx context.Context) {
-	var judging sync.WaitGroup
-	defer judging.Wait()
+	var beside sync.WaitGroup
+	defer beside.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	judging.Go(func() { judgeNowAndThen(ctx, r) })
+	beside.Go(func() { judgeNowAndThen(ctx, r) })
+	beside.Go(func() { packNowAndThen(ctx, r) })
 
 	timetable := newTimetable(time.Now())
 	probe, settled := time.NewTicker(probeEvery), time.NewTimer(0)

@@ -31,72 +31,115 @@ func Purge(ctx context.Context, r *Recorder, names []string, confirmed []history
 	}
 	agreed := digestsOf(confirmed)
 	plan.Doomed = slices.DeleteFunc(plan.Doomed, func(file history.File) bool { return !agreed[file.Ref.Hash] })
-	err = r.exclusively(ctx, func() error {
-		err := r.log.apply(func(v view.View) ([]history.Record, error) { return purge.Approvals(v, names), nil })
-		if err == nil {
-			plan.Doomed, err = shred(r.log, plan.Doomed, planned, history.Purged)
-		}
-		return err
+	plan.Doomed, err = shred(ctx, r, shredding{
+		doomed: plan.Doomed, planned: planned, cause: history.Purged,
+		first: func(v view.View) ([]history.Record, error) { return purge.Approvals(v, names), nil },
 	})
-	if err != nil {
-		return plan, err
-	}
-	return plan, compact(ctx, r)
+	return plan, err
 }
 
 // keepWithinSize applies retention. The caller holds the judging lock.
 func keepWithinSize(ctx context.Context, r *Recorder) error {
-	store, limit := r.log.store, r.Scope().Settings.MaxSize
-	usage, err := store.Usage()
-	if err != nil {
+	limit := r.Scope().Settings.MaxSize
+	if _, due, err := retentionIsDue(r, limit); !due {
 		return err
+	}
+	if err := Pack(ctx, r); err != nil { // which may leave nothing to shred
+		return err
+	}
+	// Text that a shredded delta shared with the one before stays, so one round may free less than it planned.
+	for again := true; again; {
+		usage, due, err := retentionIsDue(r, limit)
+		if !due {
+			return err
+		}
+		again, err = retainOnce(ctx, r, usage, limit)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func retentionIsDue(r *Recorder, limit int64) (usage int64, due bool, err error) {
+	usage, err = r.log.store.Usage()
+	if err != nil {
+		return 0, false, err
 	}
 	last, err := view.Ask(r, view.View.Retention)
-	if err != nil || !retain.Due(last, usage, limit) {
-		return err
-	}
+	return usage, err == nil && retain.Due(last, usage, limit), err
+}
+
+// retainOnce weighs a store of some size. It reports whether it made that smaller, and yet too little.
+func retainOnce(ctx context.Context, r *Recorder, usage, limit int64) (again bool, err error) {
 	var planned chain.Position
 	plan, err := view.Try(r, func(v view.View) (retain.Plan, error) {
 		planned = v.End()
 		return retain.Weigh(ctx, v, usage)
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
-	err = r.exclusively(ctx, func() error {
-		if err := r.log.Commit(plan.Alarm...); err != nil || usage <= limit {
-			return err
-		}
-		_, err := shred(r.log, plan.Doomed, planned, history.Expired)
-		return err
-	})
+	err = r.exclusively(ctx, func() error { return r.log.Commit(plan.Alarm...) })
 	if err == nil && usage > limit {
-		err = compact(ctx, r)
+		_, err = shred(ctx, r, shredding{doomed: plan.Doomed, planned: planned, cause: history.Expired})
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	return r.exclusively(ctx, func() error {
-		left, err := store.Usage()
-		if err != nil {
-			return err
-		}
-		next := retain.NextLook(min(usage, left), limit) // what has come meanwhile was not weighed
-		return r.log.check(store.NoteRetention(limit, next, plan.SoleLines))
-	})
+	left, err := r.log.store.Usage()
+	if err != nil {
+		return false, err
+	}
+	again = limit < left && left < usage && len(plan.Doomed) > 0
+	next := retain.NextLook(min(usage, left), limit) // what has come meanwhile was not weighed
+	if again {
+		next = 0
+	}
+	return again, r.turns(ctx)(func() error { return r.log.store.NoteRetention(limit, next, plan.SoleLines) })
 }
 
-// shred commits the receipts, and then zeroes the keys. It spares the content that
-// a receipt has named since the plan was made, and returns the rest.
-func shred(log *journal, doomed []history.File, planned chain.Position, cause string) ([]history.File, error) {
-	named, err := namedSince(log.store, planned)
+// shredding is a plan to destroy some content.
+type shredding struct {
+	doomed  []history.File
+	planned chain.Position // content that a later receipt names is spared
+	cause   string
+	first   func(view.View) ([]history.Record, error) // if set, what to commit just before
+}
+
+// shred takes the deltas off the doomed content, commits the receipts, zeroes
+// the keys, and gives the space back. It returns what it did not spare.
+func shred(ctx context.Context, r *Recorder, s shredding) (shredded []history.File, err error) {
+	r.packing.Lock()
+	defer r.packing.Unlock()
+	store, turn := r.log.store, r.turns(ctx)
+	if err := store.Detach(ctx, turn, digestsOf(s.doomed)); err != nil {
+		return nil, err
+	}
+	err = r.exclusively(ctx, func() (err error) {
+		shredded, err = s.destroy(r.log)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	doomed = slices.DeleteFunc(doomed, func(file history.File) bool { return named[file.Ref.Hash] })
+	return shredded, store.Compact(ctx, turn)
+}
+
+func (s shredding) destroy(log *journal) ([]history.File, error) {
+	if s.first != nil {
+		if err := log.apply(s.first); err != nil {
+			return nil, err
+		}
+	}
+	named := log.store.NamedSince(s.planned)
+	if err := named.CatchUp(); err != nil {
+		return nil, err
+	}
+	doomed := slices.DeleteFunc(s.doomed, func(file history.File) bool { return named.Has(file.Ref.Hash) })
 	var records []history.Record
 	for _, file := range doomed {
-		records = append(records, history.NewShred(file, cause))
+		records = append(records, history.NewShred(file, s.cause))
 	}
 	sightings, err := view.Ask(log, func(v view.View) map[string]history.Sighting { return blankStamps(v, digestsOf(doomed)) })
 	if err != nil {
@@ -119,26 +162,6 @@ func digestsOf(files []history.File) map[event.Digest]bool {
 	return digests
 }
 
-func namedSince(store *history.Store, since chain.Position) (map[event.Digest]bool, error) {
-	named := map[event.Digest]bool{}
-	for receipt, err := range store.ReceiptsFrom(since) {
-		if err != nil {
-			return nil, err
-		}
-		switch record := receipt.Record.(type) {
-		case history.Change:
-			named[record.Ref.Hash] = true
-		case history.Context:
-			named[record.Ref.Hash] = true
-		case history.Approval:
-			if record.To != nil {
-				named[record.To.Ref.Hash] = true
-			}
-		}
-	}
-	return named, nil
-}
-
 // blankStamps has a forgotten root's files that hold some content read again, if the root is ever watched again.
 func blankStamps(v view.View, digests map[event.Digest]bool) map[string]history.Sighting {
 	sightings := map[string]history.Sighting{}
@@ -150,18 +173,4 @@ func blankStamps(v view.View, digests map[event.Digest]bool) map[string]history.
 		}
 	}
 	return sightings
-}
-
-// compact gives back the space of what was shredded. Recording goes on between one pack and the next.
-func compact(ctx context.Context, r *Recorder) (err error) {
-	for more := true; more && err == nil; {
-		err = r.exclusively(ctx, func() (err error) {
-			more, err = r.log.store.CompactOne()
-			if err != nil {
-				return r.log.Fail(fmt.Errorf("cannot shred: %w", err))
-			}
-			return nil
-		})
-	}
-	return err
 }

@@ -2,10 +2,14 @@
 //
 // Each version is compressed where that pays and sealed with AES-GCM under a
 // key of its own. The keys stand in a separate file beside each pack, so that
-// zeroing one destroys that version and nothing else.
+// zeroing one destroys that record and nothing else.
 //
-// A key is written only once its version is durable. The key files are thus
+// A key is written only once its record is durable. The key files are thus
 // the list of what is stored: [Keys] reads it, and callers index it.
+//
+// A version is first stored whole. A [Packer] may later store it again as a delta:
+// its difference from another version, the base. Reading a delta needs its base,
+// so the caller must store a version some other way before it shreds the base.
 package blob
 
 import (
@@ -15,12 +19,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
-	"syscall"
 
 	"sidecar/chain/event"
 )
@@ -31,19 +31,46 @@ const MaxSize = 1 << 30
 // ErrDamaged means that a version cannot be had from where it was stored.
 var ErrDamaged = errors.New("the stored version is damaged")
 
-// A record in a pack is a header and then the sealed bytes. The header is the
-// magic, the encoding, the content's digest and length, and the sealed length.
+// A record in a pack is a header and then the sealed bytes. The header is the magic, the
+// encoding, the content's digest and length, the sealed length and, in a delta, the base's digest.
 const (
-	magic      = "scv"
-	encodingAt = len(magic)
-	digestAt   = encodingAt + 1
-	sizeAt     = digestAt + len(event.Digest{})
-	sealedAt   = sizeAt + 4
-	headerSize = sealedAt + 4
+	magic           = "scv"
+	encodingAt      = len(magic)
+	digestAt        = encodingAt + 1
+	sizeAt          = digestAt + len(event.Digest{})
+	sealedAt        = sizeAt + 4
+	headerSize      = sealedAt + 4
+	deltaHeaderSize = headerSize + len(event.Digest{})
 
 	keySize = 16
 	tagSize = 16
 )
+
+// Form is how a record holds its version.
+type Form struct {
+	Base  event.Digest // zero if it is whole
+	Tight bool         // a [Packer] would make it no shorter
+}
+
+// IsWhole reports whether the record needs no other.
+func (f Form) IsWhole() bool { return f.Base == event.Digest{} }
+
+// formOf reads a header that may be damaged.
+func formOf(header []byte) Form {
+	if header[encodingAt] == encodingDelta && len(header) >= deltaHeaderSize {
+		return Form{Base: event.Digest(header[headerSize:deltaHeaderSize]), Tight: true}
+	}
+	return Form{Tight: header[encodingAt] == encodingBrotli || !suitsBrotli(sizeIn(header))}
+}
+
+func sizeIn(header []byte) int { return int(binary.BigEndian.Uint32(header[sizeAt:])) }
+
+func splitRecord(record []byte) (header, body []byte) {
+	if formOf(record).IsWhole() {
+		return record[:headerSize], record[headerSize:]
+	}
+	return record[:deltaHeaderSize], record[deltaHeaderSize:]
+}
 
 // Each key seals one message, so the nonce need not vary.
 var nonce [12]byte
@@ -65,11 +92,14 @@ type Sealed struct {
 	scratch *scratch // which record is in, if it fits
 }
 
+// Size returns the bytes that it will take in a pack.
+func (s Sealed) Size() int { return len(s.record) }
+
 type scratch [32 << 10]byte
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Release lets the next [Seal] use this one's memory. Calling it is optional.
+// Release lets the next [Seal] use the memory of an earlier one. Calling it is optional.
 func (s Sealed) Release() { scratches.Put(s.scratch) }
 
 // Seal compresses and encrypts content, whose digest the caller has computed.
@@ -78,82 +108,60 @@ func Seal(digest event.Digest, content []byte, effort Effort) (Sealed, error) {
 	if len(content) > MaxSize {
 		return Sealed{}, fmt.Errorf("a version of %d bytes is too long to store", len(content))
 	}
-	s := Sealed{digest: digest, scratch: scratches.Get().(*scratch)}
-	record, encoding := compress(slices.Grow(s.scratch[:headerSize], len(content)+2*tagSize), content, effort)
+	memory := scratches.Get().(*scratch)
+	record, encoding := compress(slices.Grow(memory[:headerSize], len(content)+2*tagSize), content, effort)
+	sealed, err := seal(record, encoding, digest, len(content))
+	sealed.scratch = memory
+	return sealed, err
+}
+
+// seal fills in the header for which a record has room, and encrypts the rest in place under a new key.
+func seal(record []byte, encoding byte, digest event.Digest, size int) (Sealed, error) {
 	record = slices.Grow(record, tagSize)
+	copy(record, magic)
 	record[encodingAt] = encoding
-	header, plain := record[:headerSize], record[headerSize:]
-	copy(header, magic)
-	copy(header[digestAt:], digest[:])
-	binary.BigEndian.PutUint32(header[sizeAt:], uint32(len(content)))
+	copy(record[digestAt:], digest[:])
+	binary.BigEndian.PutUint32(record[sizeAt:], uint32(size))
+	header, plain := splitRecord(record)
 	binary.BigEndian.PutUint32(header[sealedAt:], uint32(len(plain)+tagSize))
 
+	s := Sealed{digest: digest}
 	_, _ = rand.Read(s.key[:]) // it cannot fail
 	aead, err := newAEAD(s.key)
 	if err != nil {
 		return Sealed{}, err
 	}
-	s.record = record[:headerSize+len(aead.Seal(plain[:0], nonce[:], plain, header))]
+	s.record = record[:len(header)+len(aead.Seal(plain[:0], nonce[:], plain, header))]
 	return s, nil
 }
 
-// Read returns the version stored at a place, and checks that it has the digest.
-func Read(dir string, digest event.Digest, at Place) ([]byte, error) {
-	sealed, err := readSealed(dir, digest, at)
-	if err != nil {
-		return nil, err
-	}
-	content, err := unseal(sealed.record, sealed.key)
-	if err != nil || event.Sum(content) != digest {
-		return nil, fmt.Errorf("%w: its bytes in %s were changed", ErrDamaged, packPath(dir, at.Pack))
-	}
-	return content, nil
-}
-
-func readSealed(dir string, digest event.Digest, at Place) (Sealed, error) {
-	slot, err := readAt(keysPath(dir, at.Pack), int64(at.Slot)*slotSize, slotSize)
-	if err != nil {
+// Twin returns a second record of the same form, under a key of its own.
+func (s Sealed) Twin() (Sealed, error) {
+	record := slices.Clone(s.record)
+	if _, err := open(record, s.key); err != nil {
 		return Sealed{}, err
 	}
-	k, ok := parseKey(slot)
-	if !ok || k.digest != digest || k.secret == [keySize]byte{} {
-		return Sealed{}, fmt.Errorf("%w: its key is gone from %s", ErrDamaged, keysPath(dir, at.Pack))
-	}
-	record, err := readAt(packPath(dir, at.Pack), k.offset, k.length)
-	return Sealed{digest: digest, key: k.secret, record: record}, err
+	return seal(record[:len(record)-tagSize], record[encodingAt], s.digest, sizeIn(record))
 }
 
-func unseal(record []byte, key [keySize]byte) ([]byte, error) {
-	plain, err := open(record, key)
-	if err != nil {
-		return nil, err
-	}
-	return decompress(plain, record[encodingAt], int(binary.BigEndian.Uint32(record[sizeAt:])))
-}
+// opened is a record that has been authenticated and decrypted.
+type opened struct{ header, body []byte }
 
-// open authenticates a record, and decrypts it in place.
-func open(record []byte, key [keySize]byte) ([]byte, error) {
+// open decrypts a record in place.
+func open(record []byte, key [keySize]byte) (opened, error) {
 	aead, err := newAEAD(key)
 	if err != nil {
-		return nil, err
+		return opened{}, err
 	}
-	header, sealed := record[:headerSize], record[headerSize:]
-	return aead.Open(sealed[:0], nonce[:], sealed, header)
+	header, sealed := splitRecord(record)
+	body, err := aead.Open(sealed[:0], nonce[:], sealed, header)
+	return opened{header, body}, err
 }
 
-func readAt(path string, offset int64, length int) ([]byte, error) {
-	// The flag means nothing to a regular file. Without it package os sets and clears it, in four more system calls.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w: %s is missing", ErrDamaged, path)
-	} else if err != nil {
-		return nil, err
+// decode returns the content, given the base if it is a delta.
+func (o opened) decode(base []byte) ([]byte, error) {
+	if o.header[encodingAt] == encodingDelta {
+		return applyDelta(o.body, base, sizeIn(o.header))
 	}
-	defer file.Close()
-	data := make([]byte, length)
-	_, err = file.ReadAt(data, offset)
-	if errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%w: %s was cut short", ErrDamaged, path)
-	}
-	return data, err
+	return decompress(o.body, o.header[encodingAt], sizeIn(o.header))
 }

@@ -33,7 +33,7 @@ func TestVersionsComeBackAndAreCompressedWhereItPays(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			dir := t.TempDir()
 			store(t, dir, tt.content)
-			got, err := Read(dir, event.Sum(tt.content), first)
+			got, err := read(dir, event.Sum(tt.content), first)
 			require.NoError(t, err)
 			assert.Equal(t, event.Sum(tt.content), event.Sum(got))
 
@@ -75,12 +75,12 @@ func TestEveryChangedByteAndEveryCutIsDamage(t *testing.T) {
 				for _, damaged := range [][]byte{changed, sound[:at]} {
 					require.NoError(t, os.Remove(path))
 					require.NoError(t, os.WriteFile(path, damaged, 0o600))
-					_, err := Read(dir, event.Sum(content), first)
+					_, err := read(dir, event.Sum(content), first)
 					require.ErrorIs(t, err, ErrDamaged, "%s, byte %d of %d", path, at, len(damaged))
 				}
 			}
 			require.NoError(t, os.Remove(path))
-			_, err := Read(dir, event.Sum(content), first)
+			_, err := read(dir, event.Sum(content), first)
 			require.ErrorIs(t, err, ErrDamaged)
 			require.NoError(t, os.WriteFile(path, sound, 0o600))
 		}
@@ -95,7 +95,7 @@ func TestReadHashesWhatItReturns(t *testing.T) {
 	w := openWriter(t, dir)
 	require.NoError(t, w.Add(sealed))
 	require.NoError(t, w.Sync())
-	_, err = Read(dir, claimed, first)
+	_, err = read(dir, claimed, first)
 	require.ErrorIs(t, err, ErrDamaged)
 }
 
@@ -111,7 +111,9 @@ func TestEveryEffortReadsBack(t *testing.T) {
 			require.NoError(t, err)
 			require.LessOrEqual(t, len(sealed.record), headerSize+len(content)+tagSize)
 			encodings[sealed.record[encodingAt]] = true
-			back, err := unseal(sealed.record, sealed.key)
+			record, err := open(sealed.record, sealed.key)
+			require.NoError(t, err)
+			back, err := record.decode(nil)
 			require.NoError(t, err)
 			require.True(t, bytes.Equal(content, back))
 		}

@@ -1,9 +1,12 @@
 package blob
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"sync"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zstd"
 )
@@ -13,12 +16,17 @@ const (
 	encodingRaw     = 0
 	encodingZstd    = 1
 	encodingHuffman = 2 // as the literals of a zstd block: a table, and four streams
+	encodingBrotli  = 3
+	encodingDelta   = 4
 )
 
 const (
 	smallestCompressed = 256      // below this, the overhead takes most of what is saved
 	longestHasty       = 16 << 10 // above this, repeats save too much to pass over
+	longestBrotli      = 1 << 20  // above this, it gains little on zstd, and is slow to read
 )
+
+func suitsBrotli(size int) bool { return size >= smallestCompressed && size <= longestBrotli }
 
 // Effort is how hard a version is compressed.
 type Effort bool
@@ -41,7 +49,8 @@ var (
 		d, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(MaxSize))
 		return d
 	})
-	coders = sync.Pool{New: func() any { return &huff0.Scratch{Reuse: huff0.ReusePolicyNone} }}
+	coders        = sync.Pool{New: func() any { return &huff0.Scratch{Reuse: huff0.ReusePolicyNone} }}
+	brotliReaders = sync.Pool{New: func() any { return brotli.NewReader(nil) }}
 )
 
 // compress appends content to a record, in whichever encoding pays.
@@ -77,6 +86,15 @@ func decompress(encoded []byte, encoding byte, size int) ([]byte, error) {
 			return nil, err
 		}
 		return coder.Decoder().Decompress4X(make([]byte, 0, size), streams)
+	case encodingBrotli:
+		reader := brotliReaders.Get().(*brotli.Reader)
+		defer brotliReaders.Put(reader)
+		if err := reader.Reset(bytes.NewReader(encoded)); err != nil {
+			return nil, err
+		}
+		content := make([]byte, size)
+		_, err := io.ReadFull(reader, content)
+		return content, err
 	}
 	return nil, errors.New("unknown encoding")
 }

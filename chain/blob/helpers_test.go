@@ -44,12 +44,19 @@ func store(t *testing.T, dir string, versions ...[]byte) {
 	require.NoError(t, w.Close())
 }
 
+// read reads a whole record.
+func read(dir string, digest event.Digest, at Place) ([]byte, error) {
+	packs := OpenPacks(dir)
+	defer packs.Close()
+	return packs.Read(digest, func(event.Digest) []Place { return []Place{at} })
+}
+
 // readAll returns every version that has a key, from a place on.
 func readAll(t *testing.T, dir string, from Place) (versions []string) {
 	t.Helper()
 	for stored, err := range Keys(dir, from) {
 		require.NoError(t, err)
-		content, err := Read(dir, stored.Digest, stored.Place)
+		content, err := read(dir, stored.Digest, stored.Place)
 		require.NoError(t, err)
 		versions = append(versions, string(content))
 	}

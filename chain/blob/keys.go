@@ -60,7 +60,7 @@ func parseKey(slot []byte) (key, bool) {
 		length: int(binary.BigEndian.Uint32(slot[56:])),
 	}
 	whole := crc32.ChecksumIEEE(slot[:60]) == binary.BigEndian.Uint32(slot[60:])
-	return k, whole && k.length >= headerSize && k.length <= headerSize+MaxSize+tagSize
+	return k, whole && k.length >= headerSize && k.length <= MaxSize+MaxSize/256
 }
 
 // listPacks returns the numbers of the packs, in order.
@@ -82,7 +82,7 @@ func listNumbered(dir, suffix string) ([]uint32, error) {
 	return packs, nil
 }
 
-// Stored is a version that has a key.
+// Stored is a record that has a key.
 type Stored struct {
 	Digest event.Digest
 	Place  Place
@@ -110,6 +110,15 @@ func Keys(dir string, from Place) iter.Seq2[Stored, error] {
 	}
 }
 
+// KeysOf returns the records of one pack that have keys.
+func KeysOf(dir string, pack uint32) (all []Stored, err error) {
+	_, err = packKeys(dir, Place{Pack: pack}, func(stored Stored) bool {
+		all = append(all, stored)
+		return true
+	})
+	return all, err
+}
+
 func packKeys(dir string, from Place, yield func(Stored) bool) (more bool, err error) {
 	file, err := os.Open(keysPath(dir, from.Pack))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -135,4 +144,14 @@ func packKeys(dir string, from Place, yield func(Stored) bool) (more bool, err e
 func Reaches(dir string, end Place) bool {
 	info, err := os.Stat(keysPath(dir, end.Pack))
 	return end == Place{} || err == nil && info.Size() >= int64(end.Slot)*slotSize
+}
+
+// End returns the place after the last key. It moves whenever a record is added.
+func End(dir string) Place {
+	packs, _ := listPacks(dir) // whoever reads the keys meets the error
+	if len(packs) == 0 {
+		return Place{}
+	}
+	last := packs[len(packs)-1]
+	return Place{last, uint32(sizeOf(keysPath(dir, last)) / slotSize)}
 }

@@ -38,40 +38,92 @@ func sizeOf(path string) int64 {
 
 // Stock is what the packs hold.
 type Stock struct {
-	Sound   map[event.Digest]bool // whether the last copy of each content is whole
+	Sound   map[event.Digest]bool // the content that can be had from them
+	Worn    []event.Digest        // content of which some record is damaged, though another may serve
 	Extents map[uint32]Extent
+
+	deltas map[event.Digest][]event.Digest // the sound ones, by base
 }
 
-// TakeStock reads every key. If deep, it also authenticates every record,
+// TakeStock reads every key and header. If deep, it also authenticates every record,
 // which finds any changed byte without the cost of decompressing it.
 func TakeStock(dir string, deep bool) (Stock, error) {
-	stock := Stock{Sound: map[event.Digest]bool{}, Extents: map[uint32]Extent{}}
+	stock := Stock{Sound: map[event.Digest]bool{}, Extents: map[uint32]Extent{}, deltas: map[event.Digest][]event.Digest{}}
 	packs, err := listPacks(dir)
 	for i := 0; i < len(packs) && err == nil; i++ {
 		err = stock.addPack(dir, packs[i], deep)
 	}
+	for base := range stock.deltas {
+		if stock.Sound[base] {
+			stock.addDeltasOf(base)
+		}
+	}
 	return stock, err
 }
 
-func (s Stock) addPack(dir string, pack uint32, deep bool) error {
-	var all []Stored
-	_, err := packKeys(dir, Place{Pack: pack}, func(stored Stored) bool {
-		all = append(all, stored)
-		return true
-	})
-	extent := ExtentOf(dir, pack) // after the keys, each of which is written after its record
-	s.Extents[pack] = extent
-	for _, stored := range all {
-		s.Sound[stored.Digest] = extent.Covers(stored.Extent())
+func (s *Stock) addDeltasOf(base event.Digest) {
+	for _, digest := range s.deltas[base] {
+		if !s.Sound[digest] {
+			s.Sound[digest] = true
+			s.addDeltasOf(digest)
+		}
 	}
-	if err != nil || !deep {
-		return err
-	}
-	return s.authenticate(packPath(dir, pack), all)
 }
 
-// authenticate reads a pack from start to end.
-func (s Stock) authenticate(path string, all []Stored) error {
+func (s *Stock) addPack(dir string, pack uint32, deep bool) error {
+	all, err := KeysOf(dir, pack)
+	if err != nil {
+		return err
+	}
+	s.Extents[pack] = ExtentOf(dir, pack) // after the keys, each of which is written after its record
+	sound := make([]bool, s.Extents[pack].Keys/slotSize)
+	add := func(stored Stored, form Form) {
+		if !s.Extents[pack].Covers(stored.Extent()) {
+			return
+		}
+		sound[stored.Place.Slot] = true
+		if form.IsWhole() {
+			s.Sound[stored.Digest] = true
+		} else {
+			s.deltas[form.Base] = append(s.deltas[form.Base], stored.Digest)
+		}
+	}
+	if deep {
+		err = authenticate(packPath(dir, pack), all, add)
+	} else {
+		err = readForms(dir, all, add)
+	}
+	for _, stored := range all {
+		if slot := int(stored.Place.Slot); slot >= len(sound) || !sound[slot] {
+			s.Worn = append(s.Worn, stored.Digest)
+		}
+	}
+	return err
+}
+
+// Deltas returns the content that has a record on each base. It reads every key and header.
+func Deltas(dir string) (map[event.Digest][]event.Digest, error) {
+	stock, err := TakeStock(dir, false)
+	return stock.deltas, err
+}
+
+// readForms tells of each record that has a header.
+func readForms(dir string, all []Stored, found func(Stored, Form)) error {
+	packs := OpenPacks(dir)
+	defer packs.Close()
+	for _, stored := range all {
+		form, err := packs.formOf(stored.Place.Pack, stored.key)
+		if err == nil {
+			found(stored, form)
+		} else if !errors.Is(err, ErrDamaged) {
+			return err
+		}
+	}
+	return nil
+}
+
+// authenticate reads a pack from start to end, and tells of each record that is unchanged.
+func authenticate(path string, all []Stored, sound func(Stored, Form)) error {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -97,7 +149,9 @@ func (s Stock) authenticate(path string, all []Stored) error {
 		if err == nil {
 			_, err = open(record, stored.key.secret)
 		}
-		s.Sound[stored.Digest] = err == nil
+		if err == nil {
+			sound(stored, formOf(record))
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"maps"
 	"slices"
 
@@ -24,21 +25,33 @@ type Audit struct {
 	Fresh   []File // those of them that no writer has noted yet
 
 	extents map[uint32]blob.Extent
+	worn    []event.Digest
 }
 
 // Audit checks the packs against the receipts. That costs a stat for each pack,
 // unless one has shrunk. A deep audit also authenticates every record.
-func (r *Reader) Audit(deep bool) (Audit, error) {
-	first, err := r.auditOnce(deep)
-	if err != nil || len(first.Fresh) == 0 {
-		return first, err
+func (r *Reader) Audit(deep bool) (audit Audit, err error) {
+	// A read has the last word: a writer may have moved or shredded a version meanwhile, or its pack been put back.
+	isLost := func(digest event.Digest) bool {
+		_, err := r.Content(digest)
+		return err != nil && !errors.Is(err, ErrShredded)
 	}
-	// A writer may have shredded or moved a version between its receipt being read and its key.
-	second, err := r.auditOnce(deep)
-	suspects := digestsOf(first.Missing)
-	isCleared := func(f File) bool { return !suspects[f.Ref.Hash] }
-	second.Missing, second.Fresh = slices.DeleteFunc(second.Missing, isCleared), slices.DeleteFunc(second.Fresh, isCleared)
-	return second, err
+	err = r.View(func(s *Snapshot) error {
+		missing := s.bucket(missingBucket)
+		isNoted := func(digest event.Digest) bool { return missing.get(digest[:]) != nil }
+		if !deep && !s.auditIsDue(r.dir) {
+			if some, _ := missing.seek(nil); some != nil {
+				audit.Missing = s.storedWhere(func(digest event.Digest) bool { return isNoted(digest) && isLost(digest) })
+			}
+			return nil
+		}
+		stock, err := blob.TakeStock(blobsDir(r.dir), deep)
+		audit.extents, audit.worn = stock.Extents, stock.Worn
+		audit.Missing = s.storedWhere(func(digest event.Digest) bool { return (!stock.Sound[digest] || isNoted(digest)) && isLost(digest) })
+		audit.Fresh = slices.DeleteFunc(slices.Clone(audit.Missing), func(f File) bool { return isNoted(f.Ref.Hash) })
+		return err
+	})
+	return audit, err
 }
 
 // AuditIsDue reports whether the packs may lack something that the index does not know of.
@@ -56,36 +69,11 @@ func digestsOf(files []File) map[event.Digest]bool {
 	return digests
 }
 
-func (r *Reader) auditOnce(deep bool) (audit Audit, err error) {
-	err = r.View(func(s *Snapshot) error {
-		missing := s.bucket(missingBucket)
-		isKnownMissing := func(digest event.Digest) bool {
-			if missing.get(digest[:]) == nil {
-				return false
-			}
-			_, err := r.Content(digest) // its pack may have been put back
-			return err != nil
-		}
-		if !deep && !s.auditIsDue(r.dir) {
-			if some, _ := missing.seek(nil); some != nil {
-				audit.Missing = s.storedWhere(isKnownMissing)
-			}
-			return nil
-		}
-		stock, err := blob.TakeStock(blobsDir(r.dir), deep)
-		audit.extents = stock.Extents
-		audit.Missing = s.storedWhere(func(digest event.Digest) bool { return !stock.Sound[digest] || isKnownMissing(digest) })
-		audit.Fresh = slices.DeleteFunc(slices.Clone(audit.Missing), func(f File) bool { return missing.get(f.Ref.Hash[:]) != nil })
-		return err
-	})
-	return audit, err
-}
-
 // storedWhere returns one version for each content that should be in the store, and that passes a test.
 func (s *Snapshot) storedWhere(test func(event.Digest) bool) (files []File) {
 	seen := map[event.Digest]bool{}
 	for file := range s.AllStored() {
-		if digest := file.Ref.Hash; test(digest) && !seen[digest] && !file.Deleted && s.Available(file) {
+		if digest := file.Ref.Hash; !seen[digest] && file.Ref.Stored && !file.Deleted && test(digest) && s.Available(file) {
 			seen[digest] = true
 			files = append(files, file)
 		}
@@ -120,8 +108,12 @@ func (s *Store) NoteAudit(audit Audit) error {
 	return s.note(func(f *fold) {
 		f.progress().Audited = true
 		f.noteExtents(audit.extents)
-		for _, file := range audit.Fresh {
+		f.bucket(missingBucket).deletePrefix("")
+		for _, file := range audit.Missing {
 			f.bucket(missingBucket).put(file.Ref.Hash[:], nil)
+		}
+		for _, digest := range audit.worn {
+			f.loosen(digest) // packing makes a new twin
 		}
 		f.forgetStamps(digestsOf(audit.Missing))
 	})

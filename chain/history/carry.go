@@ -26,7 +26,7 @@ type carrier struct {
 	log   *chain.Log
 	batch []Record
 
-	keys     keyring
+	contents *Contents
 	sound    map[event.Digest]bool // each content that a carried receipt names, and whether it reads back
 	shredded map[event.Digest]bool
 	roots    map[event.Text]bool
@@ -112,7 +112,8 @@ func (c *carrier) salvage(dir string, r Receipt) error {
 		c.carryLoss(record)
 	case Change:
 		root, _ := Split(record.Name())
-		if c.roots[event.Text(root)] && !record.Deleted && !record.IsLink() && c.keys.check(record.Ref.Hash) == nil && countMentions(dir, record.Ref.ID) > 1 {
+		_, unreadable := c.contents.read(record.Ref.Hash)
+		if c.roots[event.Text(root)] && !record.Deleted && !record.IsLink() && unreadable == nil && countMentions(dir, record.Ref.ID) > 1 {
 			record.Mode, record.Folders, record.Ref.Stored = 0o600, nil, true
 			return c.carryChange(record)
 		}
@@ -258,7 +259,7 @@ func (c *carrier) check(digest event.Digest) (bool, error) {
 	if sound, checked := c.sound[digest]; checked {
 		return sound, nil
 	}
-	err := c.keys.check(digest)
+	_, err := c.contents.read(digest)
 	if err != nil && !errors.Is(err, blob.ErrDamaged) {
 		return false, err
 	}
@@ -271,11 +272,11 @@ func (c *carrier) check(digest event.Digest) (bool, error) {
 // nameOrphans keeps within reach the content that verifies and that no carried receipt names.
 func (c *carrier) nameOrphans(dir string) error {
 	byHash := func(a, b event.Digest) int { return slices.Compare(a[:], b[:]) }
-	for _, digest := range slices.SortedFunc(maps.Keys(c.keys.places), byHash) {
+	for _, digest := range slices.SortedFunc(maps.Keys(c.contents.keys), byHash) {
 		if _, named := c.sound[digest]; named || c.shredded[digest] {
 			continue
 		}
-		content, err := c.keys.read(digest)
+		content, err := c.contents.read(digest)
 		if err != nil && !errors.Is(err, blob.ErrDamaged) {
 			return err
 		}

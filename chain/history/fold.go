@@ -1,9 +1,7 @@
 package history
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -29,6 +27,8 @@ type progress struct {
 	Doubtful   bool         // the chain was restarted and the owner has approved nothing since
 	Audited    bool         // the table of missing content was whole when the packs were as the index has them
 	Retention  Retention
+	Backlog    Backlog
+	PackedUpTo event.Text // the name from which a round of packing goes on
 
 	LastIncident, LastSweep int
 	Restoring               bool  // a restore has begun and not ended
@@ -85,6 +85,7 @@ func (f *fold) apply(r Receipt) {
 	switch record := r.Record.(type) {
 	case Change:
 		f.trackBurst(record)
+		f.trackLineage(record)
 		f.applyChange(record.File)
 		f.trackRestore(record)
 	case Shred:
@@ -197,31 +198,6 @@ func (f *fold) revive(digest event.Digest) {
 		f.bucket(shreddedBucket).delete(digest[:])
 		f.bucket(doomedBucket).delete(digest[:])
 	}
-}
-
-// indexKeys notes where up to limit of the versions stored since the last call
-// are, and returns them. A later copy of some content replaces an
-// earlier one, which may have been damaged.
-func (f *fold) indexKeys(dir string, limit int) ([]blob.Stored, error) {
-	p, places, missing := f.progress(), f.bucket(placesBucket), f.bucket(missingBucket)
-	var found []blob.Stored
-	for stored, err := range blob.Keys(blobsDir(dir), p.KeysEnd) {
-		if err != nil {
-			return nil, err
-		}
-		found, p.KeysEnd = append(found, stored), stored.Place.Next()
-		if len(found) == limit {
-			break
-		}
-	}
-	f.extendPacks(found)
-	// bbolt inserts into a page by shifting, which is quadratic for keys in random order.
-	slices.SortStableFunc(found, func(a, b blob.Stored) int { return bytes.Compare(a.Digest[:], b.Digest[:]) })
-	for i := range found {
-		places.put(found[i].Digest[:], placeBytes(found[i].Place))
-		missing.delete(found[i].Digest[:])
-	}
-	return found, nil
 }
 
 // catchUp folds all the keys into the index, and the log up to the size that a checkpoint signs.

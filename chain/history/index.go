@@ -4,12 +4,11 @@ import (
 	"encoding/binary"
 	"time"
 
-	"sidecar/chain/blob"
 	"sidecar/chain/event"
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 10
+const indexVersion = 11
 
 // The buckets of the index: key, then value.
 const (
@@ -21,7 +20,9 @@ const (
 	countsBucket    = "counts"    // root: its number of present files
 	versionsBucket  = "versions"  // name, NUL, seq: File
 	timesBucket     = "times"     // milliseconds: the last seq by then
-	placesBucket    = "places"    // digest: blob.Place
+	placesBucket    = "places"    // digest: the blob.Place of each of its records
+	claimsBucket    = "claims"    // digest: the key of the version that brought it into a lineage
+	looseBucket     = "loose"     // name whose lineage waits to be packed: the log's size when it came to
 	approvalsBucket = "approvals" // real path: PinRecord
 	rulingsBucket   = "rulings"   // base name, a slash, digest, real path: Ruling
 	unreadBucket    = "unread"    // real path: Unread
@@ -59,7 +60,7 @@ var buckets = []string{
 	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket, spansBucket, shreddedBucket,
 	doomedBucket, burstsBucket, touchedBucket, peaksBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
 	sessionsBucket, cyclesBucket, blocksBucket, proofsBucket, purgedBucket, packsBucket, missingBucket, soleBucket,
-	rulingsBucket, unreadBucket, consentsBucket, clonesBucket, sinceBucket, intentsBucket,
+	rulingsBucket, unreadBucket, consentsBucket, clonesBucket, sinceBucket, intentsBucket, claimsBucket, looseBucket,
 }
 
 func int64Bytes(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
@@ -70,11 +71,6 @@ func versionKey(name string, seq int64) []byte {
 }
 
 func versionName(key []byte) string { return string(key[:len(key)-len("\x00")-8]) }
-
-func placeBytes(p blob.Place) []byte { return int64Bytes(int64(p.Pack)<<32 | int64(p.Slot)) }
-func bytesPlace(b []byte) blob.Place {
-	return blob.Place{Pack: binary.BigEndian.Uint32(b), Slot: binary.BigEndian.Uint32(b[4:])}
-}
 
 // Files are packed by hand because a scan decodes one for every file on disk.
 

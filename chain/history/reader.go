@@ -101,50 +101,50 @@ func (r *Reader) Content(digest event.Digest) ([]byte, error) {
 
 // Read returns a version's content, having checked it.
 // The error is [ErrShredded], or [blob.ErrDamaged] if the store does not have it whole.
-func (r *Reader) Read(file File) (content []byte, err error) {
+func (r *Reader) Read(file File) ([]byte, error) {
 	if r.mirror {
 		return nil, chain.ErrMirror
 	}
-	digest := file.Ref.Hash
-	for tried := (blob.Place{}); ; {
-		var at blob.Place
-		lookupErr := r.View(func(s *Snapshot) error {
-			if cause := s.Shredded(file); cause != "" {
+	packs := blob.OpenPacks(blobsDir(r.dir))
+	defer packs.Close()
+	return r.read(packs, file.Ref.Hash, func(s *Snapshot) string { return s.Shredded(file) })
+}
+
+// readStored reads what has a key, even if a receipt has shredded it.
+func (r *Reader) readStored(packs *blob.Packs, digest event.Digest) ([]byte, error) {
+	return r.read(packs, digest, func(*Snapshot) string { return "" })
+}
+
+// A record moves twice at most in one round: when it is packed, and when its pack is compacted.
+const mostTries = 4
+
+// read also finds the records that a writer has moved since the index was written, or moves meanwhile.
+func (r *Reader) read(packs *blob.Packs, digest event.Digest, shredded func(*Snapshot) string) (content []byte, err error) {
+	var listed blob.Place // how far the keys went at the last try
+	for try := 1; ; try++ {
+		err = r.View(func(s *Snapshot) (err error) {
+			if cause := shredded(s); cause != "" {
 				return fmt.Errorf("%w, by %s", ErrShredded, cause)
 			}
-			var ok bool
-			at, ok = s.place(digest)
-			if !ok {
-				return errNoKey
+			var later keyring
+			if try > 1 {
+				later, err = readKeyring(r.dir, s.progress().KeysEnd)
 			}
-			return nil
+			if err == nil {
+				content, err = packs.Read(digest, func(d event.Digest) []blob.Place { return append(s.places(d), later[d]...) })
+			}
+			return err
 		})
-		if lookupErr != nil {
-			return nil, lookupErr
-		}
-		if at == tried {
-			return r.findMoved(digest, at, err)
-		}
-		// A compaction may move it between the look-up and the read.
-		content, err = blob.Read(blobsDir(r.dir), digest, at)
 		if !errors.Is(err, blob.ErrDamaged) {
 			return content, err
 		}
-		tried = at
-	}
-}
-
-// findMoved serves a reader whose index is from before a compaction.
-func (r *Reader) findMoved(digest event.Digest, from blob.Place, damage error) ([]byte, error) {
-	for stored, err := range blob.Keys(blobsDir(r.dir), blob.Place{Pack: from.Pack + 1}) {
-		if err == nil && stored.Digest == digest {
-			return blob.Read(blobsDir(r.dir), digest, stored.Place)
+		end := blob.End(blobsDir(r.dir))
+		if try > 1 && end == listed || try == mostTries {
+			return nil, err
 		}
+		listed = end
 	}
-	return nil, damage
 }
-
-var errNoKey = fmt.Errorf("%w: its key is missing", blob.ErrDamaged)
 
 // Close waits for calls of View to return, and releases the index.
 func (r *Reader) Close() error { return r.index.Load().Close() }

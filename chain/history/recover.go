@@ -49,7 +49,7 @@ func Recover(lock *chain.Lock, checkpoint []byte, confirm func(damage string) bo
 		Recovery: Recovery{Verdict: why.Verdict, Detail: why.Detail},
 		sound:    map[event.Digest]bool{}, shredded: map[event.Digest]bool{}, roots: map[event.Text]bool{}, names: map[event.Text][]carried{},
 	}
-	if c.keys, err = readKeyring(dir); err != nil {
+	if c.contents, err = OpenContents(dir); err != nil {
 		return Recovery{}, err
 	}
 	evidence, err := chain.Restart(lock, why, func(log *chain.Log) error {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sidecar/chain/blob"
+	"sidecar/chain/event"
 )
 
 const secret = "the door code is 4711"
@@ -28,11 +29,7 @@ func (w writer) purge(shred Shred) {
 	w.t.Helper()
 	w.commit(shred)
 	require.NoError(w.t, w.Destroy())
-	for more := true; more; {
-		var err error
-		more, err = w.CompactOne()
-		require.NoError(w.t, err)
-	}
+	require.NoError(w.t, w.Compact(w.t.Context(), atOnce))
 }
 
 func (w writer) restarted() writer {
@@ -49,9 +46,9 @@ func (w writer) rebuilt() writer {
 // keysTo counts the copies of some content that have a key, whatever the index says.
 func keysTo(t *testing.T, dir, content string) int {
 	t.Helper()
-	keys, err := readKeyring(dir)
+	keys, err := readKeyring(dir, blob.Place{})
 	require.NoError(t, err)
-	return len(keys.places[sum(content)])
+	return len(keys[sum(content)])
 }
 
 func TestPurgedContentIsGoneAndCountsAsUnavailable(t *testing.T) {
@@ -109,6 +106,7 @@ func TestContentStoredAgainAfterAShredReadsBack(t *testing.T) {
 			assert.Equal(t, files, present(t, &w.Reader))
 			w = w.rebuilt()
 			require.NoError(t, w.Destroy())
+			w.pack()
 			assert.Equal(t, files, present(t, &w.Reader))
 			assert.Equal(t, 1, keysTo(t, w.dir, secret), "a spare copy is zeroed")
 			assert.Equal(t, VersionReport{Verified: 3, Damaged: []Damage{}}, verifyVersions(t, w.dir))
@@ -133,7 +131,7 @@ func TestDestroyZeroesContentThatHasNoReceipt(t *testing.T) {
 
 func TestLostKeyIsDamageAndNotAPurge(t *testing.T) {
 	w, _ := withSecret(t)
-	require.NoError(t, w.blobs.Shred(func(s blob.Stored) bool { return s.Digest == sum(secret) }))
+	require.NoError(t, w.blobs.Shred(func(digest event.Digest) bool { return digest == sum(secret) }))
 	report := verifyVersions(t, w.dir)
 	assert.Zero(t, report.Unavailable)
 	assert.Len(t, report.Damaged, 1)

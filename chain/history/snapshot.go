@@ -9,7 +9,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"sidecar/chain"
-	"sidecar/chain/blob"
 	"sidecar/chain/event"
 )
 
@@ -156,13 +155,6 @@ func (s *Snapshot) Days(zone *time.Location) (days []string) {
 		at, _ = times.seek(int64Bytes(max(tomorrow.UnixMilli(), t.UnixMilli()+1)))
 	}
 	return slices.Compact(days)
-}
-
-func (s *Snapshot) place(digest event.Digest) (blob.Place, bool) {
-	if at := s.bucket(placesBucket).get(digest[:]); at != nil {
-		return bytesPlace(at), true
-	}
-	return blob.Place{}, false
 }
 
 // PinSettings returns, by real path, the files that were pinned or unpinned by name.

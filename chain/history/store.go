@@ -118,7 +118,7 @@ func (s *Store) openIndex() error {
 	return nil
 }
 
-// Put stores content with the next commit, unless a sound copy is stored already.
+// Put stores content with the next commit, unless it is stored already, sound and whole.
 func (s *Store) Put(digest event.Digest, content []byte) error {
 	s.mu.Lock()
 	const backlog = 256 // versions that wait for one commit, as only a large scan has
@@ -129,7 +129,7 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 		return nil
 	}
 	if mayBeStored {
-		if _, err := s.Content(digest); !errors.Is(err, blob.ErrDamaged) && !errors.Is(err, ErrShredded) {
+		if stored, err := s.hasWhole(digest); stored || err != nil {
 			return err
 		}
 	}
@@ -146,6 +146,23 @@ func (s *Store) Put(digest event.Digest, content []byte) error {
 	s.queued[digest] = true
 	s.stored.add(digest)
 	return s.blobs.Add(sealed)
+}
+
+func (s *Store) hasWhole(digest event.Digest) (stored bool, err error) {
+	packs := blob.OpenPacks(blobsDir(s.dir))
+	defer packs.Close()
+	err = s.View(func(snapshot *Snapshot) error {
+		if snapshot.destroyed(digest) != "" {
+			return nil
+		}
+		_, err := packs.Read(digest, keyring{digest: snapshot.places(digest)}.find) // and so no base
+		stored = err == nil
+		if errors.Is(err, blob.ErrDamaged) {
+			return nil
+		}
+		return err
+	})
+	return stored, err
 }
 
 // Queued reports whether some content waits for a commit.
@@ -196,12 +213,16 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 	if err != nil {
 		return nil, s.noteDamage(err)
 	}
+	s.dequeue(indexed)
+	return receipts, nil
+}
+
+func (s *Store) dequeue(indexed []blob.Stored) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, stored := range indexed {
 		delete(s.queued, stored.Digest)
 	}
-	return receipts, nil
 }
 
 func (s *Store) closeFiles() (err error) {

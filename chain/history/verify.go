@@ -29,37 +29,6 @@ type VersionReport struct {
 	Damaged     []Damage `json:"damaged"`
 }
 
-// keyring lists every copy of each stored content, from the key files alone.
-type keyring struct {
-	dir    string
-	places map[event.Digest][]blob.Place
-}
-
-func readKeyring(dir string) (keyring, error) {
-	k := keyring{blobsDir(dir), map[event.Digest][]blob.Place{}}
-	for stored, err := range blob.Keys(k.dir, blob.Place{}) {
-		if err != nil {
-			return k, err
-		}
-		k.places[stored.Digest] = append(k.places[stored.Digest], stored.Place)
-	}
-	return k, nil
-}
-
-// read reads the copy that the index would: the last.
-func (k keyring) read(digest event.Digest) ([]byte, error) {
-	places := k.places[digest]
-	if len(places) == 0 {
-		return nil, errNoKey
-	}
-	return blob.Read(k.dir, digest, places[len(places)-1])
-}
-
-func (k keyring) check(digest event.Digest) error {
-	_, err := k.read(digest)
-	return err
-}
-
 // VerifyVersions reads back every version that the receipts under a verified
 // head call stored. It trusts no cache.
 func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
@@ -89,7 +58,7 @@ func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 		report.Unavailable = len(stored) + len(shredded)
 		return report, nil
 	}
-	keys, err := readKeyring(dir)
+	contents, err := OpenContents(dir)
 	if err != nil {
 		return report, err
 	}
@@ -100,7 +69,7 @@ func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for digest, version := range stored {
 		checks.Go(func() error {
-			err := keys.check(digest)
+			_, err := contents.read(digest)
 			if !errors.Is(err, blob.ErrDamaged) {
 				return err
 			}

@@ -178,6 +178,9 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	if d.Once {
+		if err := watch.Pack(ctx, recorder); err != nil {
+			return err
+		}
 		return d.announce(ctx)
 	}
 	if err := d.mount.start(&d.engine.Store.Reader, d.rendered(ctx), d.MountIsVital); err != nil {
