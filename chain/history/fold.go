@@ -81,6 +81,7 @@ func (f *fold) apply(r Receipt) {
 		f.unmarked = &moment{at: at}
 	}
 	f.unmarked.seq = r.Seq
+	f.trackLine(r)
 
 	switch record := r.Record.(type) {
 	case Change:

@@ -19,6 +19,8 @@ const (
 	unstoredBucket  = "unstored"  // name of a present file that is not stored: nothing
 	countsBucket    = "counts"    // root: its number of present files
 	versionsBucket  = "versions"  // name, NUL, seq: File
+	mentionsBucket  = "mentions"  // name, NUL, seq of a receipt about it that is no change: nothing
+	marksBucket     = "marks"     // seq: its offset in the log, and the hash of the line before
 	timesBucket     = "times"     // milliseconds: the last seq by then
 	placesBucket    = "places"    // digest: the blob.Place of each of its records
 	claimsBucket    = "claims"    // digest: the key of the version that brought it into a lineage
@@ -60,7 +62,7 @@ var buckets = []string{
 	placesBucket, approvalsBucket, settingsBucket, linksBucket, obstaclesBucket, alarmsBucket, spansBucket, shreddedBucket,
 	doomedBucket, burstsBucket, touchedBucket, peaksBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
 	sessionsBucket, cyclesBucket, blocksBucket, proofsBucket, purgedBucket, packsBucket, missingBucket, soleBucket,
-	rulingsBucket, unreadBucket, consentsBucket, clonesBucket, sinceBucket, intentsBucket, claimsBucket, looseBucket,
+	rulingsBucket, unreadBucket, consentsBucket, clonesBucket, sinceBucket, intentsBucket, claimsBucket, looseBucket, mentionsBucket, marksBucket,
 }
 
 func int64Bytes(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }

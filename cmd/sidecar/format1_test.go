@@ -5,15 +5,18 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
+func format1() string { return must(filepath.Abs("../../testdata/state-1")) }
+
 // openFormat1 gives the world a copy of a state that an earlier release wrote.
 func (w *world) openFormat1() {
-	require.NoError(w, os.CopyFS(w.state, os.DirFS("../../testdata/state-1")))
+	require.NoError(w, os.CopyFS(w.state, os.DirFS(format1())))
 	w.chmod(w.state, 0o700)
 }
 

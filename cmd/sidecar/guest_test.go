@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/client"
@@ -74,7 +73,7 @@ func TestBadRequestsFromTheAllowedUserDoNoHarm(t *testing.T) {
 	require.ErrorContains(t, err, "budget")
 	for _, n := range []int64{-1 << 63, -7, 3, 1<<63 - 1} { // whatever the answers are
 		when := query.When{Given: true, Point: history.Point{Seq: n}}
-		_, _ = client.Ask(ctx, s, engine.Log, query.LogRequest{From: chain.Position{Seq: n, Offset: n}, Since: when, Patch: true})
+		_, _ = client.Ask(ctx, s, engine.Log, query.LogRequest{From: n, Limited: true, Last: int(n), Since: when, Patch: true})
 		_, _ = client.Ask(ctx, s, engine.Diff, query.DiffRequest{From: when, To: when})
 		_, _ = client.Ask(ctx, s, engine.Show, query.ShowRequest{Name: query.Arg{Text: "shop/CLAUDE.md"}, At: when})
 		_, _ = client.Ask(ctx, s, engine.Prove, n)

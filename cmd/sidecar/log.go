@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"os"
 	"time"
 
@@ -20,24 +21,29 @@ func logCommand(a *app) *cobra.Command {
 	var (
 		request query.LogRequest
 		follow  bool
+		last    uint
+		command *cobra.Command
 	)
-	command := &cobra.Command{
+	command = &cobra.Command{
 		Use:        "log [NAME]",
 		Short:      "Say what happened, oldest first",
 		SuggestFor: []string{"history"},
 		Long:       "Say what happened, oldest first. With --json, print the receipts' exact lines.\n\n" + pointHelp,
 		Example: `  sidecar log --since 2h
+  sidecar log -n 20
   sidecar log shop/CLAUDE.md --patch`,
 		Args: argsFromUsage,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			request.Names, request.Unrecorded = query.NewArgs(names), follow
 			request.Patch = request.Patch && !a.json
+			request.Limited, request.Last = command.Flags().Changed("max-count"), int(min(last, math.MaxInt32))
 			return runLog(ctx, a, request, follow)
 		}),
 	}
 	flags := command.Flags()
 	flags.Var(pointFlag{&request.Since}, "since", "only what came after this point")
 	flags.Var(pointFlag{&request.Until}, "until", "only what had happened by this point")
+	flags.UintVarP(&last, "max-count", "n", 0, "only the last `N` receipts")
 	flags.BoolVarP(&follow, "follow", "f", false, "go on printing receipts as they are written")
 	flags.BoolVarP(&request.Patch, "patch", "p", false, "show what each change did")
 	return command
@@ -52,14 +58,14 @@ func runLog(ctx context.Context, a *app, request query.LogRequest, follow bool) 
 		if err := printPage(a, page); err != nil {
 			return err
 		}
-		request.From = page.Next
+		request.From, request.Limited = page.Next, false
 		if page.More {
 			continue
 		}
 		if !follow || page.Closed {
 			return nil
 		}
-		if err := awaitReceipt(ctx, a, page.Next.Seq); err != nil {
+		if err := awaitReceipt(ctx, a, page.Next); err != nil {
 			return err
 		}
 	}

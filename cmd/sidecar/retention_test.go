@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,13 +71,16 @@ func values(files map[string]string) (contents []string) {
 
 func TestF1TheOnlyCopyOfSomeTextOutlastsTheVersionsThatLaterOnesHold(t *testing.T) {
 	w := newWorld(t)
-	w.write(w.config, smallStore)
+	w.write(w.config, strings.Replace(smallStore, "1MiB", "200KiB", 1))
+	random := rand.New(rand.NewPCG(1, 1))
 	kept, cut := prose(1, 60<<10), prose(2, 100<<10)
 	w.write("log.md", kept+cut)
 	w.record()
 	before := w.lastSeq()
 	for round := range 40 {
-		kept += fmt.Sprintln("entry", round)
+		entries := slices.Collect(strings.Lines(kept + fmt.Sprintln("entry", round)))
+		random.Shuffle(len(entries), reflect.Swapper(entries)) // or the deltas would all fit
+		kept = strings.Join(entries, "")
 		w.write("log.md", fmt.Sprintf("---\nmodified: %d\n---\n%s", round, kept))
 		w.ok("sync")
 	}

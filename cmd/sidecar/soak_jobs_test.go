@@ -5,9 +5,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"sidecar/chain/durable"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -23,6 +26,7 @@ type job struct {
 var jobs = []job{
 	{"first", prepareFirstRecord}, {"record", prepareRecord}, {"daemon", prepareDaemon}, {"restore", prepareRestore},
 	{"purge", preparePurge}, {"retention", prepareRetention}, {"repair", prepareRepair}, {"recover", prepareRecover},
+	{"packing", preparePacking}, {"migration", prepareMigration},
 }
 
 type task struct {
@@ -199,6 +203,37 @@ func prepareRetention(r *rig) task {
 		if done && !r.blinded && !slices.ContainsFunc(r.status(1).Incidents, needs) {
 			r.requireNoKeys(r.state, map[string]string{digest(old): "retention"})
 		}
+	}}
+}
+
+// preparePacking leaves versions to be made deltas, and then so many that retention takes a base from among them.
+func preparePacking(r *rig) task {
+	shared := r.noise(2 << 10)
+	for round := range 5 {
+		r.write("packed.bin", shared+r.noise(8<<10))
+		r.must(map[bool][]string{true: runOnce, false: {"sync"}}[round == 2]...)
+	}
+	r.write("packed.bin", shared+r.noise(24<<10))
+	return task{args: runOnce}
+}
+
+// prepareMigration is for a second state, of format 1.
+func prepareMigration(r *rig) task {
+	state := r.diskDir() + "/var/old"
+	r.remove(state)
+	for name, content := range r.files(format1()) {
+		require.NoError(r, durable.MkdirAll(filepath.Dir(state+"/"+name)))
+		require.NoError(r, durable.WriteFile(state+"/"+name, []byte(content)))
+	}
+	log, checkpoint := logIn(state), r.dir+"/checkpoint"
+	r.write(checkpoint, r.ok("checkpoint", "--state", state))
+	migrate := []string{"run", "--once", "--state", state}
+	return task{args: migrate, after: func(r *rig, _ bool) {
+		r.ok(migrate...)
+		require.Equal(r, "2\n", r.read(state+"/format"))
+		require.True(r, strings.HasPrefix(logIn(state), log))
+		require.Contains(r, r.ok("verify", "--state", state, "--checkpoint", checkpoint), " stored versions verify; 2 shredded")
+		require.NoFileExists(r, state+"/blobs/000002.pack", "its versions were packed")
 	}}
 }
 

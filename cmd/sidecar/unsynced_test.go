@@ -15,7 +15,7 @@ import (
 // These are the steps at which the long campaign has found a fault.
 func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
 	t.Parallel()
-	keys := step{"sync", "var/sidecar/blobs/000001.keys"}
+	keys := step{"sync", "var/sidecar/blobs/000002.keys"} // packing has emptied the first
 	index, displaced := "var/sidecar/cache/index", confine.Displaced("shop/"+noteName(noteCount-1))
 	for name, c := range map[string]struct {
 		job    string

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,13 +53,24 @@ func verify(_ context.Context, e *Engine, request query.VerifyRequest) (query.Ve
 	return query.Verify(e.State, request, func() (chain.Report, error) { return e.verdict(false) })
 }
 
+// readLog verifies the whole log first, unless that would cost far more than the answer. Each line that it gives is checked anyway.
 func readLog(ctx context.Context, e *Engine, request query.LogRequest) (query.LogPage, error) {
-	if request.From.Seq == 0 {
-		if err := e.requireIntact(); err != nil {
+	const quickToVerify = 1 << 14 // receipts
+	if request.From == 0 {
+		report, err := e.VerifyChain(true)
+		if err != nil || report.Err() != nil || !request.IsNarrow() || report.Head.Size <= quickToVerify {
+			err = e.requireIntact()
+		}
+		if err != nil {
 			return query.LogPage{}, err
 		}
 	}
-	return ofRecord(query.Log)(ctx, e, request)
+	page, err := ofRecord(query.Log)(ctx, e, request)
+	if errors.Is(err, chain.ErrNotAsMarked) {
+		verdict := e.requireIntact()
+		return page, cmp.Or(verdict, err)
+	}
+	return page, err
 }
 
 func diff(ctx context.Context, e *Engine, request query.DiffRequest) (report query.DiffReport, err error) {

@@ -3,10 +3,8 @@ package query
 import (
 	"bytes"
 	"math"
-	"slices"
 
 	"sidecar/chain"
-	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch/view"
 )
@@ -15,15 +13,22 @@ import (
 type LogRequest struct {
 	Names        []Arg
 	Since, Until When
+	Limited      bool // to the Last so many
+	Last         int
 	Patch        bool
-	From         chain.Position // the previous page's Next
-	Unrecorded   bool           // the names need not be known yet
+	From         int64 // the previous page's Next
+	Unrecorded   bool  // the names need not be known yet
+}
+
+// IsNarrow reports whether it may be for a small part of the log.
+func (r LogRequest) IsNarrow() bool {
+	return r.Names != nil || r.Since.Given || r.Until.Given || r.Limited
 }
 
 // LogPage is some of the selected receipts.
 type LogPage struct {
 	Entries []LogEntry
-	Next    chain.Position
+	Next    int64
 	More    bool // another page is ready now
 	Closed  bool // Until has passed, so there will never be another
 }
@@ -51,57 +56,42 @@ func Log(v view.View, request LogRequest) (LogPage, error) {
 	if seq, err := request.Until.resolve(v.Snapshot, until); err == nil { // a receipt that is yet to come bounds nothing
 		until = seq
 	}
-	page := LogPage{Next: request.From, Closed: until < v.End().Seq-1}
-	err = page.fill(comparer{v}, newNameFilter(withMemories(v.Snapshot, names)), since, min(until+1, v.End().Seq), request.Patch)
+	selection := history.Selection{Names: withMemories(v.Snapshot, names), From: max(since+1, request.From), Until: min(until+1, v.End().Seq)}
+	if request.Limited {
+		selection, err = v.Last(v.Past.Dir(), selection, request.Last)
+	}
+	if err != nil {
+		return LogPage{}, err
+	}
+	page := LogPage{Next: selection.Until, Closed: until < v.End().Seq-1}
+	err = page.fill(comparer{v}, selection, request.Patch)
 	return page, err
 }
 
-func (page *LogPage) fill(c comparer, filter nameFilter, since, end int64, patch bool) error {
+func (page *LogPage) fill(c comparer, selection history.Selection, patch bool) error {
 	size := 0
-	for line, err := range chain.Lines(c.Past.Dir(), page.Next, end) {
-		page.More = size >= pageBytes
-		if err != nil || page.More {
+	for line, err := range c.Lines(c.Past.Dir(), selection) {
+		if err != nil {
 			return err
 		}
-		page.Next = line.End()
-		if line.Seq <= since || !filter.mayMatch(line.Bytes) {
-			continue
+		if size >= pageBytes {
+			page.Next, page.More = line.Seq, true
+			return nil
 		}
 		entry := LogEntry{Line: chain.Line{Position: line.Position, Bytes: bytes.Clone(line.Bytes)}}
-		if patch || filter.names != nil {
+		size += len(line.Bytes)
+		if patch {
 			receipt, err := history.Decode(line)
 			if err != nil {
 				return err
 			}
-			if name, _ := receipt.Name(); filter.names != nil && !withinAny(name, filter.names) {
-				continue
-			}
-			if change, ok := receipt.Record.(history.Change); ok && patch {
+			if change, ok := receipt.Record.(history.Change); ok {
 				earlier := c.side(c.At(change.Seq - 1).File(change.Name()))
-				diff := c.compare(change.Name(), earlier, c.side(change.File, !change.Deleted))
-				entry.Diff, size = &diff, size+len(diff.Patch)
+				entry.Diff = new(c.compare(change.Name(), earlier, c.side(change.File, !change.Deleted)))
+				size += len(entry.Diff.Patch)
 			}
 		}
-		page.Entries, size = append(page.Entries, entry), size+len(line.Bytes)
+		page.Entries = append(page.Entries, entry)
 	}
 	return nil
-}
-
-// nameFilter passes over most lines without decoding them.
-type nameFilter struct {
-	names  []string
-	quoted [][]byte // how each name starts in JSON
-}
-
-func newNameFilter(names []string) nameFilter {
-	f := nameFilter{names: names}
-	for _, name := range names {
-		quoted, _ := event.Marshal(event.Text(name)) // text always marshals
-		f.quoted = append(f.quoted, bytes.TrimSuffix(quoted, []byte(`"`)))
-	}
-	return f
-}
-
-func (f nameFilter) mayMatch(line []byte) bool {
-	return f.names == nil || slices.ContainsFunc(f.quoted, func(quoted []byte) bool { return bytes.Contains(line, quoted) })
 }
