@@ -9,25 +9,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"sidecar/chain"
 	"sidecar/chain/history"
 	"sidecar/watch/alarm"
-	"sidecar/watch/roots"
 	"sidecar/watch/view"
 )
 
 // The judge is held up for as long as a second burst takes to be recorded.
 func TestF2ASaveIsRecordedWhileAJudgementIsUnderWay(t *testing.T) {
-	home, root := t.TempDir(), t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_DATA_HOME", home)
-	lock, err := chain.TryLock(filepath.Join(home, "state"))
-	require.NoError(t, err)
-	defer lock.Close()
-	store, err := history.Open(lock)
-	require.NoError(t, err)
-	defer store.Close()
-
+	home, root := tempHome(t), t.TempDir()
 	changes := make(chan history.Change, 100)
 	options := Options{Settings: view.DefaultSettings(), Committed: func(receipts []history.Receipt) {
 		for _, r := range receipts {
@@ -37,8 +26,6 @@ func TestF2ASaveIsRecordedWhileAJudgementIsUnderWay(t *testing.T) {
 		}
 	}}
 	options.Loss.Gap = time.Nanosecond
-	recorder, err := NewRecorder(store, options)
-	require.NoError(t, err)
 	write := func(name, label string) {
 		var text []byte
 		for i := range 20 {
@@ -47,9 +34,8 @@ func TestF2ASaveIsRecordedWhileAJudgementIsUnderWay(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), text, 0o644))
 	}
 	write("log.md", "first")
-	wanted := roots.Wanted{ConfigFile: filepath.Join(home, "sidecar.toml"), Given: []roots.Source{{Path: root}}}
-	require.NoError(t, Define(t.Context(), recorder, wanted, history.Watcher))
-	require.NoError(t, recorder.Sync(t.Context()))
+	recorder, stop := openRecorder(t, home, root, options)
+	defer stop()
 
 	holding, release := make(chan struct{}), make(chan struct{})
 	go alarm.Mended(history.File{}, history.File{}, history.File{Size: 1, Ref: history.FileRef("x", [32]byte{1}, true)}, func(history.File) ([]byte, bool) {
@@ -68,7 +54,7 @@ func TestF2ASaveIsRecordedWhileAJudgementIsUnderWay(t *testing.T) {
 	require.Equal(t, "note.md", filepath.Base((<-changes).Name()))
 	close(release)
 	require.NoError(t, <-synced)
-	open, err := history.Ask(&store.Reader, (*history.Snapshot).OpenIncidents)
+	open, err := history.Ask(&recorder.log.store.Reader, (*history.Snapshot).OpenIncidents)
 	require.NoError(t, err)
 	require.Len(t, open, 1, "the earlier burst is judged though another has begun")
 }

@@ -4,10 +4,7 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
-	"math"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -43,37 +40,4 @@ func daemonFootprint(b *bench) {
 	time.Sleep(idle)
 	share := 100 * float64(daemon.processorTime()-before) / float64(idle)
 	row("Daemon, idle", fmt.Sprintf("%.2f%% of a core", share), "", "", "< 1%", verdict(share < 1))
-}
-
-// size returns the bytes that the files in a folder take on disk, in whole blocks.
-func size(dir string) (bytes float64) {
-	const block = 4096
-	check(filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			bytes += math.Ceil(float64(must(entry.Info()).Size())/block) * block
-		}
-		return err
-	}))
-	return bytes
-}
-
-func storeSize(b *bench) {
-	const files, edits = 100, 1000
-	dir, state, repository := b.fresh("edited"), b.fresh("edited-state"), b.fresh("edited.git")
-	writeCorpus(dir, files)
-	run(b.git(repository, dir, commitAll))
-	daemon := b.daemon(state, dir)
-	for round := range edits {
-		edit(dir, files, round)
-		daemon.await(`"data.updated"`)
-		run(b.git(repository, dir, "git commit -qam edit"))
-	}
-	daemon.stop()
-	ours := size(state)
-	for _, peer := range []struct{ name, script string }{{"git", "true"}, {"git after `gc`", "git gc -q"}} {
-		run(b.git(repository, dir, peer.script))
-		theirs := size(repository)
-		row("Disk used by "+count(edits, "edits")+" to "+count(files, "files"), fmt.Sprintf("%.1f MB", ours/1e6),
-			fmt.Sprintf("%s: %.1f MB", peer.name, theirs/1e6), fmt.Sprintf("%.2f", ours/theirs), "", "")
-	}
 }

@@ -38,7 +38,7 @@ func firstRecord(b *bench) {
 		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init") }),
 		b.fromClean(b.files, func() *exec.Cmd { return b.aide(b.fresh("first.aide"), "--init", "--workers=100%") }))
 	compare("First record of "+count(b.files, "files"), t[0], "`git add -A` and commit", t[2], 0.2)
-	compare("", t[0], "`aide --init`", t[3], 0.8)
+	compare("", t[0], "`aide --init`", t[3], 0.7)
 	row("", short(t[0].median()), "the same, with a worker on each core: "+short(t[4].median()), fmt.Sprintf("%.2f", ratio(t[0], t[4])), "", "")
 	scales(t[0], t[1])
 }
@@ -92,4 +92,21 @@ func verifyTheChain(b *bench) {
 		}))
 	compare("Chain verification, "+count(10*b.files, "receipts"), t[0], "`openssl dgst -sha256`", t[2], 2)
 	scales(t[0], t[1])
+	readALongLog(b)
+}
+
+// readALongLog holds each of three short listings to twice its time on a tenth of the log.
+func readALongLog(b *bench) {
+	listings := func(files int) map[string][]string {
+		return map[string][]string{
+			"NAME": {fmt.Sprint("long-corpus-", files, "/", fileName(7))}, "--since": {"--since", fmt.Sprint(10*files - 20)}, "-n 20": {"-n", "20"},
+		}
+	}
+	for _, name := range []string{"NAME", "--since", "-n 20"} {
+		list := func(files int) work {
+			return running(func() *exec.Cmd { return b.at(b.longLog(files), append([]string{"log"}, listings(files)[name]...)...) })
+		}
+		t := warm(10*b.runs, list(b.files), list(b.files/10))
+		compare("`log "+name+"`, "+count(10*b.files, "receipts"), t[0], "a tenth of the log", t[1], 2)
+	}
 }
