@@ -34,7 +34,7 @@ type life struct {
 
 func (l *life) start() {
 	options := Options{Settings: view.DefaultSettings()}
-	options.MaxSize = 40 << 10
+	options.MaxSize = 16 << 10
 	options.Loss.FileLines = 1 << 20 // an open incident would keep its versions
 	l.recorder, l.stop = openRecorder(l.T, l.home, l.root, options)
 }
