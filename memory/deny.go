@@ -70,11 +70,11 @@ var secretNames = &names{
 	patterns: `.env* *.env .netrc* *.netrc _netrc .npmrc* .pypirc* .pgpass* .git-credentials* .git .ssh .gnupg .aws
 		id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks *.creds *.nk
 		credentials.json* auth.json* secrets.json* .mcp.json* mcp.json*
-		*.sqlite-wal *.sqlite-shm *.sqlite-journal state.db-* *.notepad .specstory`,
+		state.db-* state.vscdb* *.notepad .specstory`,
 	ofAgent: func(a *host.Agent) string { return a.Secrets },
 }
 
-// Names under which some agents keep transcripts, and others memory. These are never opened either.
+// Names under which some agents keep transcripts, and others memory. See [shutByName].
 var (
 	stateDatabases = nameSet("state.db* *.sqlite")
 	histories      = nameSet("history.jsonl")
@@ -119,7 +119,7 @@ func hasSecretName(base string) bool {
 	return !pin.IsMarkdown(base) && isOrCopies(base, secretNames.has) || host.IsTranscript(base)
 }
 
-// shutByName judges a name that is never opened anywhere, though it could be memory.
+// shutByName judges a name that is not opened, though it could be memory. Only for a database is there an exception: see [Root.isOwnersDatabase].
 func shutByName(base string) Verdict {
 	switch {
 	case secretNames.has(base) && pin.IsMarkdown(base):

@@ -213,6 +213,27 @@ func (r Root) guess(rel string, signs func(folder string) Signs) Verdict {
 	return Recorded
 }
 
+// isOwnersDatabase reports whether a file that has the name of an agent's own database is none: it lies in a
+// folder that the owner gave, and nothing on its path suggests transcripts or keys. A pin, once shut, stays so.
+func (r Root) isOwnersDatabase(rel string, signs func(folder string) Signs) bool {
+	base, folder := path.Base(rel), path.Base(cmp.Or(parentOf(rel), r.Dir))
+	_, inSkill := r.inSkill(rel)
+	if len(r.Only) > 0 || inSkill || r.Pins(rel) || saysSecret(base) || saysTranscript(base) && !saysMemory(base) {
+		return false
+	}
+	if saysMemory(base) {
+		return true
+	}
+	liesInAgents := func(folder string) bool { return path.Base(folder)[0] == '.' || saysAgent(path.Base(folder)) }
+	like := likenessAt(parentOf(rel), signs)
+	isAgents := like == agentsHome || anyAncestor(parentOf(rel), liesInAgents) || r.Homes.MayBeSecret(r.realPath(rel), "")
+	mayBeAgents := isAgents || like == workplace || strings.Contains(r.Dir, "/.") || saysAgent(path.Base(r.Dir))
+	if slices.Contains(words(strings.ToLower(base)), "state") || saysAgent(stem(base)) || isNamedAfter(base, folder) {
+		return !mayBeAgents
+	}
+	return !isAgents || saysMemory(folder)
+}
+
 // isRime reports whether a file is one of those that hold a session's digests, and none of its text.
 func isRime(name string) bool {
 	return name == rime.IndexName || strings.HasSuffix(strings.TrimSuffix(name, rime.SumSuffix), rime.CenterSuffix)

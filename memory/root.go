@@ -73,7 +73,7 @@ func (s *Selection) Admits(rel string) bool {
 	realPath := s.realPath(rel)
 	return (len(s.Only) == 0 || s.Only.mayMatchAtOrBelow(rel)) && !s.Exclude.match(rel) &&
 		(!s.Skip.match(rel) || s.Spare.namesFolder(rel)) &&
-		!isNoise(path.Base(rel)) && !s.isSkillsClutter(rel) && !isKnownSecret(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
+		!isNoise(path.Base(rel)) && !database.HasJournalName(rel) && !s.isSkillsClutter(rel) && !isKnownSecret(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
 }
 
 // Reaches reports whether a walk from the root would be admitted all the way to rel.
@@ -118,6 +118,9 @@ func (s *Selection) Judge(rel string, isLink bool, signs func(folder string) Sig
 		return Unselected
 	}
 	verdict := shutByName(base)
+	if verdict == Database && s.isOwnersDatabase(rel, signs) {
+		verdict = Recorded
+	}
 	if verdict != Recorded || isLink || pin.IsMarkdown(base) {
 		return verdict
 	}

@@ -58,6 +58,9 @@ type pass struct {
 
 // settle runs a pass that also takes the hints due by a time.
 func (r *Recorder) settle(ctx context.Context, by time.Time, what plan) error {
+	if !what.patient {
+		by = by.Add(events.AfterEveryRest)
+	}
 	what.hints = r.hints.Take(by)
 	defer r.hints.Done()
 	if r.Listener.Overflowed() {

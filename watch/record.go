@@ -9,6 +9,7 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/memory/confine"
+	"sidecar/memory/database"
 	"sidecar/watch/loss"
 	"sidecar/watch/roots"
 	"sidecar/watch/scan"
@@ -21,6 +22,9 @@ const (
 	batchSize = 4096
 	batchTime = time.Second
 )
+
+// busyTime is how long a database may be too busy to read before it is unchecked.
+const busyTime = time.Minute
 
 // reading says what one scan reads.
 type reading struct {
@@ -56,6 +60,7 @@ func (p *pass) record(ctx context.Context, what reading) error {
 	s := &scan.Scan{
 		Past: scope.Past, Layout: scope.Layout, MaxFile: scope.Settings.MaxFile, Memo: scope.Places, Listener: p.r.Listener,
 		Targets: what.targets, Probe: p.probe && !what.narrow, Narrow: what.narrow, Found: b.found,
+		Hurried: func() bool { return p.patient }, ReadDatabase: p.pace,
 		Reread: func(name string) bool { return p.rereadAll || what.reread[name] },
 		Keep:   func(v scan.Version, _ bool) error { return p.log.store.Put(v.Ref.Hash, v.Content) },
 	}
@@ -79,6 +84,16 @@ func (p *pass) record(ctx context.Context, what reading) error {
 		}
 	}
 	return nil
+}
+
+// pace bounds how often a database is read, and has it read again where no notification would.
+func (p *pass) pace(name string, read scan.DatabaseRead) {
+	if p.patient {
+		p.r.hints.Rest(name, read.Size, read.Busy, time.Now())
+	}
+	if read.Busy || read.Behind {
+		p.r.hints.Postpone(name, time.Now())
+	}
 }
 
 func (b *batch) found(change history.Change, isNews bool) error {
@@ -119,6 +134,9 @@ func (b *batch) label(c *history.Change) {
 	b.bursts.Label(c, b.layout.MemoryOf(name))
 	c.Since = b.pass.since.UTC()
 	c.Writer = b.pass.r.Listener.Writer(name, root.RealPath(rel), b.started)
+	if c.Writer == nil && database.HasUsualName(name) {
+		c.Writer = b.pass.r.Listener.Writer(name, root.RealPath(rel)+database.LogSuffix, b.started)
+	}
 	if c.Writer == nil {
 		c.Writer = b.pass.r.notedWriter(root.RealPath(rel), *c)
 	}
@@ -163,9 +181,11 @@ func (b *batch) obstacleNews(past *history.Snapshot, s *scan.Scan) (news []histo
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		if found[name].Reason == history.ReasonOf(confine.ErrUnstable) && b.mayWait(name) {
+		switch reason := found[name].Reason; {
+		case reason == history.ReasonOf(confine.ErrUnstable) && b.mayWait(name):
 			b.pass.r.hints.Postpone(name, time.Now())
-		} else {
+		case reason == history.ReasonOf(database.ErrBusy) && b.pass.patient && b.pass.r.hints.BusyFor(name, time.Now()) < busyTime:
+		default:
 			news = append(news, found[name])
 		}
 	}

@@ -42,6 +42,7 @@ type LostFile struct {
 	Other   int64      `json:"other,omitempty"`   // the seq of a second version, if the burst took other text from that
 	Further []int64    `json:"further,omitempty"` // and of any more
 	Lines   int        `json:"lines"`
+	Rows    int        `json:"rows,omitempty"` // of a database, which counts as one line
 	Deleted bool       `json:"deleted,omitempty"`
 	Harm    Harm       `json:"harm,omitempty"`
 }
@@ -53,7 +54,11 @@ type Harm string
 const (
 	Unparsable Harm = "syntax"
 	Garbled    Harm = "encoding"
+	Unsound    Harm = "integrity" // a database fails its check
 )
+
+// IsDatabase reports whether the file was judged as one.
+func (l LostFile) IsDatabase() bool { return l.Rows > 0 || l.Harm == Unsound }
 
 // NamesOfLost returns the names of some files.
 func NamesOfLost(files []LostFile) Names {
@@ -255,6 +260,14 @@ func (f *fold) settle(name string) {
 func (l Loss) Lines() (n int) {
 	for _, lost := range l.Files {
 		n += lost.Lines
+	}
+	return n
+}
+
+// Rows counts what its databases have lost.
+func (l Loss) Rows() (n int) {
+	for _, lost := range l.Files {
+		n += lost.Rows
 	}
 	return n
 }

@@ -173,6 +173,35 @@ func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
 	return displaced, err
 }
 
+// Rewrite puts in a file's place, atomically and durably, a version that makes the old one worthless.
+// Once they are exchanged it gives isFree the old one's path. If that says no, the old one returns and the error is [ErrUnstable].
+// A crash leaves either version, and a draft to delete.
+func (r *Root) Rewrite(rel string, v Version, isFree func(old string) bool) error {
+	return r.inParent("write", rel, func(dir int, base string) error {
+		draft := beside(base, draftPrefix)
+		defer func() { _ = unix.Unlinkat(dir, draft, 0) }()
+		if err := writeDraft(dir, draft, base, v); err != nil {
+			return err
+		}
+		err := explainRename(exchange(dir, draft, base))
+		if err == nil && !isFree(beside(rel, draftPrefix)) {
+			err = cmp.Or(exchange(dir, draft, base), ErrUnstable)
+		}
+		return syncFolderAfter(dir, err)
+	})
+}
+
+// Unlink deletes files, durably and for good.
+func (r *Root) Unlink(rels ...string) error {
+	for _, rel := range rels {
+		err := r.inParent("remove", rel, func(dir int, base string) error { return syncFolderAfter(dir, unix.Unlinkat(dir, base, 0)) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // IsDiskFault reports whether a write failed in a way that may have left a part of it done, and leftovers.
 func IsDiskFault(err error) bool {
 	return errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EROFS)

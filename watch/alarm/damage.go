@@ -59,7 +59,7 @@ func (d damage) isCut(from, to int) bool {
 
 // isShortened reports whether a surviving file lost more than a few lines, or half of a short one's, and got little for them.
 func (d damage) isShortened() bool {
-	isEmptied := d.count() > 0 && len(d.subject.now().lines) == 0 && !isJournal(d.subject.now().Name())
+	isEmptied := d.count() > 0 && len(d.subject.now().lines) == 0
 	isHalved := d.count() > 1 && 2*d.count() >= d.length()
 	return !d.removed && (d.count() > fewLines || isHalved || isEmptied) && !d.isRevised()
 }

@@ -88,10 +88,10 @@ func (t Thresholds) Judge(c Case) Verdict {
 	trial := trial{Thresholds: t, Case: c, texts: texts, listed: history.NamesOfLost(c.Earlier.Files)}
 	trial.isBare = sync.OnceValue(c.HasOnlyPins)
 	verdict := trial.weigh(c.Burst)
-	if trial.isRaised() || t.DayShare >= 1 {
-		return verdict
+	if !trial.isRaised() && t.DayShare < 1 {
+		verdict = trial.overTheDay(verdict)
 	}
-	return trial.overTheDay(verdict)
+	return trial.withDatabases(verdict)
 }
 
 // trial is one judgement.

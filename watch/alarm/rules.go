@@ -210,14 +210,9 @@ func (t trial) cutIsLoss(d damage) bool {
 func (t trial) isEmptied(d damage) bool {
 	const bytesPerLine = 200
 	was, now, least := d.subject[d.worst], d.subject.now(), t.FileLines*bytesPerLine
-	if len(now.lines) > 0 || now.IsLink() || 2*d.count() <= d.length() || isJournal(now.Name()) {
+	if len(now.lines) > 0 || now.IsLink() || 2*d.count() <= d.length() {
 		return false
 	}
 	isLarge := was.Size >= 2*int64(least) // in any encoding
 	return isLarge || len(plain.UTF8(t.texts.content(was.File))) >= least
-}
-
-// isJournal reports whether a file is one that SQLite empties whenever it has put its content in the database.
-func isJournal(name string) bool {
-	return slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }

@@ -222,7 +222,6 @@ func TestEmptyingALargeFileIsALossHoweverFewItsLines(t *testing.T) {
 		{"memory.db", database, "", 1},
 		{"memory.db", database, "\n", 1},
 		{"memory.db", database, database[:100], 0},
-		{"memory.db-wal", database, "", 0},
 		{"small.bin", database[:999], "", 0},
 		{"paragraph.md", strings.Repeat("word ", 200), "", 1},
 		{"paragraph.md", utf16Of(strings.Repeat("word ", 200)), utf16Of(""), 1},

@@ -5,6 +5,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/memory/database"
 	"sidecar/memory/plain"
 	"sidecar/watch/text"
 )
@@ -35,6 +36,8 @@ type reading struct {
 	isWide  bool // it is marked as UTF-16
 	isText  bool
 	unknown bool // it cannot be read
+
+	database *inspection // if it is one
 }
 
 // Clear gives the memory back.
@@ -110,6 +113,9 @@ func (m *Memo) Units(file history.File, read Reader) text.Set {
 }
 
 func readingOf(saved []byte) reading {
+	if database.Is(saved) {
+		return reading{lines: opaque(event.Sum(saved)), database: &inspection{}}
+	}
 	if text.IsBinary(saved) {
 		return reading{lines: opaque(event.Sum(saved))}
 	}
@@ -164,6 +170,9 @@ func Mended(before, after, now history.File, read Reader, memo *Memo) bool {
 	t, done := memo.use(read)
 	defer done()
 	good, damaged, present := t.version(before), t.version(after), t.version(now)
+	if mended, isDatabase := t.isDatabaseMended(good, damaged, present); isDatabase {
+		return mended
+	}
 	if t.harm(good, present) != "" {
 		return false
 	}

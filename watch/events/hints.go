@@ -29,12 +29,13 @@ type Hints struct {
 	mu       sync.Mutex
 	waiting  map[string]Hint
 	working  map[string]Hint // taken, and not yet committed
+	resting  map[string]rest
 	earliest time.Time
 }
 
 // NewHints returns none.
 func NewHints() *Hints {
-	return &Hints{Wake: make(chan struct{}, 1), waiting: map[string]Hint{}}
+	return &Hints{Wake: make(chan struct{}, 1), waiting: map[string]Hint{}, resting: map[string]rest{}}
 }
 
 // Add notes that something happened to a name.
@@ -61,6 +62,9 @@ func (h *Hints) Postpone(name string, now time.Time) {
 }
 
 func (h *Hints) put(name string, next Hint) {
+	if until := h.resting[name].until; until.After(next.due) {
+		next.due = until
+	}
 	h.waiting[name] = next
 	if h.earliest.IsZero() || next.due.Before(h.earliest) {
 		h.earliest = next.due

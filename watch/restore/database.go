@@ -1,85 +1,150 @@
 package restore
 
 import (
-	"bytes"
-	"path"
-	"strings"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"sidecar/chain/history"
+	"sidecar/memory/confine"
+	"sidecar/memory/database"
 	"sidecar/watch/view"
 )
 
-// SQLite applies whatever journal lies beside a database, so the two must be of one moment.
+const errInUse = history.Reason("a program has the database open; stop that, and restore again")
 
-var journalSuffixes = []string{"-wal", "-shm", "-journal"}
-
-// journalsDeletedWith returns the deletions of a database's journals that came with its own, and not
-// with its last write. They may hold its latest transactions.
-func journalsDeletedWith(v view.View, deletion history.File) (journals []history.File) {
-	written, _ := v.Version(deletion.Name(), deletion.Seq-1)
-	if !deletion.Deleted || !(databaseCheck{View: v}).isDatabase(deletion.Name()) {
-		return nil
-	}
-	for _, suffix := range journalSuffixes {
-		journal, _ := v.Ever().File(deletion.Name() + suffix)
-		if journal.Deleted && journal.At.Sub(deletion.At).Abs() < journal.At.Sub(written.At).Abs() {
-			journals = append(journals, journal)
+// isDatabase reports whether a step writes a database, or replaces one.
+func isDatabase(v view.View, step Step) bool {
+	holdsOne := func(file history.File) bool {
+		const pageSize = 512 // the least; this spares reading nearly every other file
+		if file.Size%pageSize != 0 {
+			return false
 		}
+		content, _ := v.Read(file)
+		return database.Is(content)
 	}
-	return journals
+	return database.HasUsualName(step.Name) || database.Is(step.content) || holdsOne(step.To) || step.Now != nil && holdsOne(*step.Now)
 }
 
-// databaseCheck finds the steps of a restore that would corrupt a database.
-type databaseCheck struct {
-	view.View
-	steps map[string]Step
-}
-
-// refusal returns "" for a step that is safe.
-func (c databaseCheck) refusal(step Step) string {
-	for _, suffix := range journalSuffixes {
-		database, isJournal := strings.CutSuffix(step.Name, suffix)
-		if isJournal && c.isDatabase(database) && (!c.returnsAsLastSeen(step) || !c.returnsAsLastSeen(c.steps[database])) {
-			return "it is a journal of the SQLite database " + path.Base(database) + ", which an older one would corrupt"
-		}
+// vetDatabase marks a step that concerns a database, and refuses it while that is in use.
+func vetDatabase(v view.View, step *Step) {
+	step.isDatabase = isDatabase(v, *step)
+	if !step.isDatabase {
+		return
 	}
-	if journal := c.journalBeside(step.Name); journal != "" && c.isDatabase(step.Name) {
-		return "it is a SQLite database with " + path.Base(journal) + " beside it, which would corrupt an older version; " +
-			"stop the program that uses it, move away any journal that stays, and restore again"
-	}
-	return ""
-}
-
-// returnsAsLastSeen reports whether a step brings a deleted file back as it was at the end.
-func (c databaseCheck) returnsAsLastSeen(step Step) bool {
-	last, known := c.Ever().File(step.Name)
-	return known && last.Deleted && step.Refusal == "" && last.SameContent(step.To)
-}
-
-// isDatabase goes by the version to be written, or else by the latest.
-func (c databaseCheck) isDatabase(name string) bool {
-	const magic = "SQLite format 3\x00"
-	file, _ := c.Ever().File(name)
-	if step, planned := c.steps[name]; planned && !step.Merged {
-		file = step.To
-	}
-	content, _ := c.Read(file)
-	return bytes.HasPrefix(content, []byte(magic))
-}
-
-// journalBeside asks the disk, since a journal may be left out of the record.
-func (c databaseCheck) journalBeside(name string) string {
-	root, rel := c.Layout.Find(name)
+	root, rel := v.Layout.Find(step.Name)
 	door, err := root.Open()
 	if err != nil {
-		return ""
+		return
 	}
 	defer door.Close()
-	for _, suffix := range journalSuffixes {
-		// An empty rollback journal is at rest. Even an empty log says that the database is open.
-		if info, err := door.Stat(rel + suffix); err == nil && (info.Size > 0 || suffix != "-journal") {
-			return name + suffix
+	if database.InUse(door, rel) {
+		step.Refusal = string(errInUse)
+	}
+}
+
+// lostDatabase plans to put a database back whole, since rows cannot be merged without knowing what they mean.
+// So it leaves alone one that has been worked on since the damage. It reports false for any other kind of file.
+func (p *planner) lostDatabase(injuries []injury, now history.File) bool {
+	name, worst := now.Name(), injuries[len(injuries)-1] // the first, after which each was of a remnant
+	good, _ := p.read(worst.good)
+	if !database.Is(good) {
+		return false
+	}
+	damaged, _ := p.read(worst.damaged)
+	present, _ := p.read(now)
+	newer := lastingRows(present).Minus(lastingRows(good))
+	since := newer.Minus(lastingRows(damaged))
+	if len(since) > 0 && database.Check(present) == nil {
+		p.refuse(name, fmt.Errorf("it has gained or changed %s since the loss, and a database cannot be merged; "+
+			"restore it with --at %d all the same, and history keeps them", english.Plural(len(since), "row", ""), worst.good.Seq))
+		return true
+	}
+	step := p.withLog(Step{Name: name, To: worst.good}, math.MaxInt64)
+	step.DropsRows = len(newer)
+	p.add(step)
+	return true
+}
+
+// lastingRows gives none for what cannot be read.
+func lastingRows(image []byte) database.Marks {
+	tables, _ := database.Tables(image)
+	rows, _ := database.Wholes(image)
+	return rows.Of(database.Lasting(tables))
+}
+
+// Format 1 recorded a database's main file and its journals as files of their own.
+
+// isJournal reports whether a version is such a journal, which comes back only as a part of its database.
+func (p *planner) isJournal(file history.File) bool {
+	name, mayBe := database.Of(file.Name())
+	if !mayBe {
+		return false
+	}
+	main, _ := p.Ever().File(name)
+	content, _ := p.Read(main)
+	own, _ := p.Read(file)
+	return database.HasJournalName(file.Name()) || database.Is(content) || database.IsJournal(own)
+}
+
+// withLog folds into a step's version the log that was recorded after it, up to some receipt, if the two make a sound database.
+func (p *planner) withLog(step Step, until int64) Step {
+	name := step.To.Name()
+	if _, hadLog := p.Ever().File(name + database.LogSuffix); !hadLog || step.To.Deleted || step.To.Seq == 0 {
+		return step
+	}
+	for version := range p.Versions(name) {
+		if version.Seq > step.To.Seq {
+			until = min(until, version.Seq)
 		}
 	}
-	return ""
+	last, _ := p.Version(name+database.LogSuffix, until)
+	if last.Deleted {
+		last, _ = p.Version(name+database.LogSuffix, last.Seq-1)
+	}
+	if last.Seq < step.To.Seq { // a checkpoint has put it in the main file
+		return step
+	}
+	main, _ := p.Read(step.To)
+	log, _ := p.Read(last)
+	folded, hasCommits := database.Fold(main, log, p.Settings.MaxFile)
+	if !hasCommits || database.Check(folded) != nil {
+		return step
+	}
+	whole := mergedStep(step.To, folded)
+	whole.Merged = false
+	return whole
+}
+
+// clearJournals leaves a database with no journal, which SQLite would apply to whatever takes its place.
+// The database stays as it was recorded, at each step.
+func (w *Writer) clearJournals(door *confine.Root, rel string, step Step) error {
+	if database.InUse(door, rel) {
+		return errInUse
+	}
+	journals := database.Journals(door, rel)
+	if len(journals) == 0 {
+		return nil
+	}
+	now, err := database.Read(door, rel, w.Settings.MaxFile, time.Second)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, confine.ErrNotRegular): // SQLite would throw them away too
+	case err != nil:
+		return err
+	case step.Now == nil || now.Hash != step.Now.Ref.Hash || now.Bytes == nil:
+		return errors.New(changedMeanwhile)
+	default:
+		isFree := func(old string) bool { return !database.InUse(door, old) && !database.InUse(door, rel) }
+		err := door.Rewrite(rel, confine.Version{Content: now.Bytes, Mode: now.Info.Mode}, isFree)
+		if errors.Is(err, confine.ErrUnstable) {
+			return errInUse
+		} else if err != nil {
+			return err
+		}
+	}
+	return door.Unlink(journals...)
 }

@@ -35,6 +35,9 @@ func (p *planner) lostFile(losses []history.LostFile, approved *history.Approved
 		p.version(name, injuries[0].good)
 		return
 	}
+	if p.lostDatabase(injuries, now) {
+		return
+	}
 	content, err := p.heal(injuries, now, approved)
 	if err != nil {
 		p.refuse(name, err)

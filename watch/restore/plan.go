@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -17,20 +18,22 @@ import (
 
 // Step is what to do about one name.
 type Step struct {
-	Name    string
-	Now     *history.File // what it replaces, as last recorded; nil if there is nothing
-	To      history.File  // the version to write; if Deleted, the file is to be removed
-	Merged  bool          // To is not a recorded version: it keeps newer text as well
-	Drops   int           // for a loss: lines that came with the damage, and could not be kept
-	Needs   string        // the name whose step must have succeeded first, if it has one
-	Refusal string        // why nothing can be done
+	Name      string
+	Now       *history.File // what it replaces, as last recorded; nil if there is nothing
+	To        history.File  // the version to write; if Deleted, the file is to be removed
+	Merged    bool          // To is not a recorded version: it keeps newer text as well
+	Drops     int           // for a loss: lines that came with the damage, and could not be kept
+	DropsRows int           // the same, of a database
+	Needs     string        // the name whose step must have succeeded first, if it has one
+	Refusal   string        // why nothing can be done
 
-	content []byte // if Merged
+	content    []byte // if To is not a recorded version
+	isDatabase bool
 }
 
 // bytes returns what to write.
 func (s Step) bytes(past *history.Reader) ([]byte, error) {
-	if s.Merged || s.To.IsLink() || s.To.Deleted {
+	if s.Merged || s.content != nil || s.To.IsLink() || s.To.Deleted {
 		return s.content, nil
 	}
 	return past.Read(s.To)
@@ -77,7 +80,12 @@ func (p *planner) refuse(name string, why error) {
 }
 
 // version plans to make a name hold a recorded version.
-func (p *planner) version(name string, to history.File) { p.add(Step{Name: name, To: to}) }
+func (p *planner) version(name string, to history.File) { p.versionAt(name, to, math.MaxInt64) }
+
+// versionAt is [planner.version] for the one that it had as of a receipt.
+func (p *planner) versionAt(name string, to history.File, seq int64) {
+	p.add(p.withLog(Step{Name: name, To: to}, seq))
+}
 
 func (p *planner) add(step Step) {
 	if p.covers(step.Name) {
@@ -90,9 +98,11 @@ func (p *planner) add(step Step) {
 	switch to := step.To; {
 	case !exists && to.Deleted, exists && !to.Deleted && now.SameContent(to) && (to.IsLink() || now.Mode == to.Mode):
 		p.leave(step.Name)
+	case p.isJournal(to):
+		p.leave(step.Name)
 	case exists && !now.IsLink() && !now.Ref.Stored:
 		p.refuse(step.Name, fmt.Errorf("what is there now is not stored (%w), and would be lost", now.Withheld))
-	case !step.Merged && !to.Deleted && !to.IsLink() && !p.Available(to):
+	case !step.Merged && step.content == nil && !to.Deleted && !to.IsLink() && !p.Available(to):
 		p.refuse(step.Name, p.whyUnavailable(to))
 	case p.Current().IsDir(step.Name):
 		p.refuse(step.Name, errors.New("a folder has taken its name"))
@@ -207,6 +217,8 @@ func (p *planner) undoFile(made history.File) {
 		p.version(name, before)
 	case now.SameContent(before):
 		p.leave(name)
+	case isDatabase(p.View, Step{To: before, Now: &now}):
+		p.refuse(name, fmt.Errorf("the database has been written since; restore it with --at %d all the same", made.Seq-1))
 	default:
 		p.combine(now, func(c [][]byte) ([]byte, error) { return merge(c[0], c[1], c[2]) }, before, made, now)
 	}

@@ -170,7 +170,7 @@ func (p requestPlanner) at(seq int64) {
 	for _, name := range names {
 		found := len(p.asked) == 0
 		for file := range p.At(seq).Within(name) {
-			p.version(file.Name(), file)
+			p.versionAt(file.Name(), file, seq)
 			found = true
 		}
 		if !found {
@@ -202,9 +202,6 @@ func (p requestPlanner) byDefault() {
 	for name := range p.asked {
 		if latest, isFile := p.Ever().File(name); isFile && (!latest.Deleted || !p.Ever().IsDir(name)) {
 			p.previous(latest)
-			for _, journal := range journalsDeletedWith(p.View, latest) {
-				p.previous(journal)
-			}
 		} else if !p.Current().IsDir(name) {
 			p.vanished(name)
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // vet refuses the steps whose target cannot be seen, since what they replace could not
-// be recorded, and those that would corrupt a database.
+// be recorded, and those for a database that is in use.
 func vet(v view.View, steps []Step) []Step {
 	obstacles := map[string]history.Reason{}
 	for _, obstacle := range v.Obstacles() {
@@ -35,14 +35,11 @@ func vet(v view.View, steps []Step) []Step {
 		}
 		return ""
 	}
-	databases := databaseCheck{v, map[string]Step{}}
 	for i := range steps {
-		steps[i].Refusal = cmp.Or(steps[i].Refusal, refusal(steps[i].Name))
-		databases.steps[steps[i].Name] = steps[i]
-	}
-	for i, step := range steps {
+		step := &steps[i]
+		step.Refusal = cmp.Or(step.Refusal, refusal(step.Name))
 		if step.Refusal == "" {
-			steps[i].Refusal = databases.refusal(step)
+			vetDatabase(v, step)
 		}
 	}
 	return steps

@@ -133,6 +133,11 @@ func yieldToWriters(door *confine.Root, steps []*Step) {
 
 func (w *Writer) write(door *confine.Root, step Step) (displaced bool, err error) {
 	_, rel := history.Split(step.Name)
+	if step.isDatabase {
+		if err := w.clearJournals(door, rel, step); err != nil {
+			return false, err
+		}
+	}
 	if step.To.Deleted {
 		err := door.Displace(rel)
 		return err == nil, err

@@ -7,6 +7,7 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/memory/confine"
+	"sidecar/memory/database"
 	"sidecar/watch/roots"
 )
 
@@ -31,8 +32,19 @@ func admitted(r *roots.Root, rel string, listed []confine.Listed) []entry {
 			entries = append(entries, e)
 		}
 	}
+	for _, l := range listed {
+		main, isJournal := database.Of(l.Name)
+		if !isJournal {
+			continue
+		}
+		if i, found := slices.BinarySearchFunc(entries, history.Join(rel, main), byPath); found {
+			entries[i].mayHaveJournal = true
+		}
+	}
 	return entries
 }
+
+func byPath(e entry, rel string) int { return cmp.Compare(e.rel, rel) }
 
 func (e *entry) statIn(dir *confine.Dir) { e.info, e.err = dir.Stat(path.Base(e.rel)) }
 
@@ -62,7 +74,7 @@ func (w *walk) addRecorded(folder string, listed []entry) ([]entry, error) {
 	entries, unlisted := listed, map[string]int{}
 	find := func(base string) *entry {
 		rel := history.Join(folder, base)
-		i, ok := slices.BinarySearchFunc(listed, rel, func(e entry, rel string) int { return cmp.Compare(e.rel, rel) })
+		i, ok := slices.BinarySearchFunc(listed, rel, byPath)
 		if !ok {
 			i, ok = unlisted[rel]
 			if !ok {

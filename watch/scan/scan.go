@@ -41,6 +41,10 @@ type Scan struct {
 	Narrow  bool                   // never widen the targets to a whole root
 	Reread  func(name string) bool // read this file even if its stamp has not moved
 
+	// Hurried reports whether a database that is too busy to read will be tried again later.
+	Hurried func() bool
+	// ReadDatabase, if set, is told of each one that is read, from any goroutine.
+	ReadDatabase func(name string, read DatabaseRead)
 	// Keep is given each version that should be stored. Its content lasts only for the call.
 	Keep func(v Version, unchanged bool) error
 	// Found is given each change, from one goroutine. A file that has only a

@@ -28,13 +28,14 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 // file reads a regular file or a link, unless its stamp shows that it need not.
 func (w *walk) file(e entry) error {
 	name := w.root.NameOf(e.rel)
+	e = w.withJournals(e)
 	if e.was != nil && w.door.Load().Unchanged(e.info, e.was.Stamp) && !w.Reread(name) &&
 		(e.was.Withheld != history.Oversize || e.was.Size > w.MaxFile) {
 		return nil
 	}
 	buf := buffers.Get().(*buffer)
 	defer buffers.Put(buf)
-	v, err := ReadVersion(w.door.Load(), buf[:], e.rel, name, e.info, w.MaxFile)
+	v, err := w.read(buf[:], e)
 	if err != nil {
 		return w.failed(e, err)
 	}
@@ -50,7 +51,8 @@ func (w *walk) file(e entry) error {
 	} else if e.was.Sighting == v.Sighting {
 		return nil
 	}
-	return w.tell(finding{change: history.Change{File: v.File, Created: e.was == nil, Initial: !w.root.Scanned && e.was == nil}, isNews: isNews})
+	isInitial := !w.root.Scanned && e.was == nil || w.isFirstSnapshot(v)
+	return w.tell(finding{change: history.Change{File: v.File, Created: e.was == nil, Initial: isInitial}, isNews: isNews})
 }
 
 // isRestamped reports whether a room's file has a new time, on which the room's staleness rests.

@@ -16,6 +16,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory"
 	"sidecar/memory/confine"
+	"sidecar/memory/database"
 	"sidecar/watch/roots"
 )
 
@@ -155,6 +156,8 @@ type entry struct {
 	info     confine.Info
 	err      error // from stat
 
+	mayHaveJournal bool // unless its folder's listing shows none
+
 	was      *history.File // recorded at this name
 	hadBelow bool          // files are recorded below it
 	tries    int
@@ -177,7 +180,7 @@ func (w *walk) target(rel string) error {
 }
 
 func (w *walk) stat(e entry) entry {
-	e.err = fs.ErrNotExist
+	e.err, e.mayHaveJournal = fs.ErrNotExist, true
 	if door := w.door.Load(); door != nil && e.admitted {
 		e.info, e.err = door.Stat(e.rel)
 	}
@@ -193,7 +196,7 @@ func (w *walk) visit(e entry) error {
 	case w.ctx.Err() != nil:
 		return w.ctx.Err()
 	case !e.admitted || gone(e.err):
-		return errors.Join(w.removeFile(e, !e.admitted), w.removeBelow(e))
+		return errors.Join(w.removeFile(e, !e.admitted || w.wasJournal(e)), w.removeBelow(e))
 	case e.err != nil:
 		return w.failed(e, e.err)
 	case e.info.Kind == confine.Directory:
@@ -207,7 +210,7 @@ func (w *walk) visit(e entry) error {
 	switch {
 	case verdict != memory.Recorded:
 		return w.leaveOut(e, verdict)
-	case e.info.Size > memory.LargestSkillFile && w.root.Files.MayBeAsset(e.rel):
+	case e.info.Size > memory.LargestSkillFile && w.root.Files.MayBeAsset(e.rel), w.isJournal(e):
 		return w.leaveOut(e, memory.Unselected)
 	case e.info.Kind == confine.Special:
 		refused := !w.Layout.PinsWhole(w.root.NameOf(e.rel))
@@ -277,7 +280,7 @@ func (w *walk) removeBelow(e entry) error {
 		return slices.Collect(s.Current().Below(w.root.NameOf(e.rel)))
 	})
 	for i := 0; i < len(files) && err == nil; i++ {
-		err = w.removeFile(entry{was: &files[i]}, !e.admitted)
+		err = w.removeFile(entry{was: &files[i]}, !e.admitted || database.HasJournalName(files[i].Name()))
 	}
 	return err
 }

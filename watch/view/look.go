@@ -7,8 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"sidecar/chain"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/memory/database"
 	"sidecar/watch/roots"
 	"sidecar/watch/scan"
 )
@@ -25,10 +27,12 @@ type Request struct {
 func Look(ctx context.Context, viewer Viewer, request Request, use func(View) error) error {
 	l := &looking{Request: request, reread: history.NamesOf(request.Reread...), room: 256 << 20, content: map[event.Digest][]byte{}}
 	targets := history.NamesOf(slices.Concat(request.Targets, request.Reread)...)
+	blocked := history.Names{}
 	err := viewer.View(func(v View) error {
 		l.scope = v.Scope
 		for _, obstacle := range v.Obstacles() {
 			targets[string(obstacle.Name)] = true
+			blocked[string(obstacle.Name)] = true
 		}
 		return nil
 	})
@@ -40,9 +44,14 @@ func Look(ctx context.Context, viewer Viewer, request Request, use func(View) er
 		Targets: targets, Probe: !request.Narrow, Narrow: request.Narrow, Keep: l.keep, Found: l.found,
 		Reread: func(name string) bool { return request.Deep || l.reread[name] },
 	}
+	s.Hurried = func() bool { return chain.HasWriter(l.scope.Past.Dir()) }
 	if err := s.Run(ctx); err != nil {
 		return err
 	}
+	// A recorder keeps trying a busy database, and its record says if that goes on for too long.
+	maps.DeleteFunc(s.Obstacles, func(name string, o history.Obstacle) bool {
+		return o.Reason == history.ReasonOf(database.ErrBusy) && !blocked[name] && s.Hurried()
+	})
 	return viewer.View(func(v View) error { return use(l.overlay(v, s)) })
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/memory/database"
 	"sidecar/memory/pin"
 	"sidecar/memory/plain"
 	"sidecar/watch/pins"
@@ -24,8 +25,9 @@ type FileDiff struct {
 	Pin    bool             `json:"pin"`
 	From   *event.Digest    `json:"from"`
 	To     *event.Digest    `json:"to"`
-	Patch  event.Text       `json:"patch"`          // unified
-	Note   event.Text       `json:"note,omitempty"` // what the patch cannot say
+	Patch  event.Text       `json:"patch"`            // unified
+	Note   event.Text       `json:"note,omitempty"`   // what the patch cannot say
+	Tables []TableDiff      `json:"tables,omitempty"` // of a database
 
 	history.Origin // if it came from upstream
 }
@@ -107,6 +109,8 @@ func (c comparer) compare(name string, from, to side) FileDiff {
 	switch {
 	case newerErr != nil || olderErr != nil && to.file == nil:
 		diff.Note = event.Text("it cannot be shown: " + cmp.Or(newerErr, olderErr).Error())
+	case database.Is(older) || database.Is(newer):
+		diff.compareDatabases(older, newer, from.heading(name), to.heading(name))
 	case bytes.IndexByte(older, 0) >= 0 || bytes.IndexByte(newer, 0) >= 0:
 		diff.Note = event.Text(fmt.Sprintf("binary: %d bytes, then %d", len(older), len(newer)))
 	case len(older)+len(newer) == 0:

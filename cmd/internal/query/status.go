@@ -118,8 +118,9 @@ type Incident struct {
 	Kind    finding.Kind         `json:"kind"`
 	Root    event.Text           `json:"root"`
 	Names   List[event.Text]     `json:"names"`
-	Deleted int                  `json:"deleted"` // of those files
-	Lines   int                  `json:"lines"`   // lost from all of them
+	Deleted int                  `json:"deleted"`        // of those files
+	Lines   int                  `json:"lines"`          // lost from all of them
+	Rows    int                  `json:"rows,omitempty"` // from the databases among them
 	Since   time.Time            `json:"since"`
 	Until   time.Time            `json:"until"`
 	Writers List[history.Writer] `json:"writers"`
@@ -129,7 +130,8 @@ type Incident struct {
 func NewIncident(f finding.Finding) Incident {
 	loss := f.Loss
 	incident := Incident{
-		Kind: f.Kind, Root: loss.Root, Names: f.Names, Deleted: loss.Deleted(), Lines: loss.Lines(), Since: loss.Since, Until: loss.Until, Writers: f.Writers,
+		Kind: f.Kind, Root: loss.Root, Names: f.Names, Deleted: loss.Deleted(), Lines: loss.Lines(), Rows: loss.Rows(),
+		Since: loss.Since, Until: loss.Until, Writers: f.Writers,
 	}
 	if loss.Incident != 0 {
 		incident.ID = &loss.Incident

@@ -70,6 +70,9 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 		if step.Drops > 0 && r.Reason == "" {
 			detail += "; takes out " + ui.Count(step.Drops, "line") + ", which history keeps"
 		}
+		if step.DropsRows > 0 && r.Reason == "" {
+			detail += "; takes out " + ui.Count(step.DropsRows, "row") + ", which history keeps"
+		}
 		text.WriteString(s.item(tone, fmt.Sprintf("%-8s", r.Action), fmt.Sprintf("%-*s", width, s.Show(step.Name)), detail))
 	}
 	return text.String()

@@ -1,0 +1,54 @@
+package events
+
+import "time"
+
+// A database is read whole, so after each reading it rests. The rest doubles for as long as the writes go on.
+const (
+	shortestRest   = time.Second
+	longestRest    = 16 * time.Second
+	bytesPerSecond = 2 << 20 // of rest, so that a long one rests longer still
+
+	// AfterEveryRest is further off than any hint can fall due.
+	AfterEveryRest = time.Hour
+)
+
+// rest is a time in which a name's hints wait.
+type rest struct {
+	length    time.Duration
+	until     time.Time
+	busySince time.Time // if its last readings have all failed
+}
+
+// Rest holds back the hints for a database of some size that has just been read, or was too busy to be.
+func (h *Hints) Rest(name string, size int64, wasBusy bool, now time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for other, r := range h.resting {
+		if now.Sub(r.until) > r.length {
+			delete(h.resting, other)
+		}
+	}
+	r := h.resting[name]
+	r.length = max(shortestRest, min(2*r.length, longestRest), time.Duration(size/bytesPerSecond)*time.Second)
+	r.until = now.Add(r.length)
+	if !wasBusy {
+		r.busySince = time.Time{}
+	} else if r.busySince.IsZero() {
+		r.busySince = now
+	}
+	h.resting[name] = r
+	if waiting, ok := h.waiting[name]; ok {
+		h.put(name, waiting)
+	}
+}
+
+// BusyFor returns how long each reading of a database has failed.
+func (h *Hints) BusyFor(name string, now time.Time) time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	since := h.resting[name].busySince
+	if since.IsZero() {
+		return 0
+	}
+	return now.Sub(since)
+}
