@@ -70,7 +70,7 @@ func (k *kernel) Lookup(_ <-chan struct{}, header *fuse.InHeader, name string, o
 		return errno(err)
 	}
 	defer done()
-	n, err := dir.folder.lookup(k.view, name)
+	n, err := lookupIn(dir.folder, k.view, name)
 	if err == nil {
 		k.fillEntry(out, k.inodes.register(dir, name, n))
 	}

@@ -70,7 +70,7 @@ var secretNames = &names{
 	patterns: `.env* *.env .netrc* *.netrc _netrc .npmrc* .pypirc* .pgpass* .git-credentials* .git .ssh .gnupg .aws
 		id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks *.creds *.nk
 		credentials.json* auth.json* secrets.json* .mcp.json* mcp.json*
-		state.db-* state.vscdb* *.notepad .specstory`,
+		*.sqlite-wal *.sqlite-shm *.sqlite-journal state.db-* state.vscdb* *.notepad .specstory`,
 	ofAgent: func(a *host.Agent) string { return a.Secrets },
 }
 

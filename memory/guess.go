@@ -76,13 +76,16 @@ var (
 	doubtfulWords = nameSet(secrets + secretCompounds + lastSecrets + settings + transcripts)
 )
 
-func compounds(firsts, seconds string) (all string) {
+func compounds(firsts, seconds string) string {
+	var all strings.Builder
 	for first := range strings.FieldsSeq(firsts) {
 		for second := range strings.FieldsSeq(seconds) {
-			all += first + second + " "
+			all.WriteString(first)
+			all.WriteString(second)
+			all.WriteByte(' ')
 		}
 	}
-	return all
+	return all.String()
 }
 
 // eachWord splits a name at all that is no letter, and before each capital that follows a small letter.

@@ -115,7 +115,7 @@ func (w *world) firstSeqOf(name string) string {
 
 func TestF17WhatIsLeftOutAndCouldBeMemoryIsNamed(t *testing.T) {
 	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
-		const named = ".claude/memory.db .env-notes.md history.jsonl memory.sqlite state.db token-budget.json"
+		const named = ".claude/memory.db .env-notes.md agent.sqlite history.jsonl state.db token-budget.json"
 		const silent = `memory.sqlite-wal memory.sqlite-shm .env auth.json id_rsa a.md.tmp .claude/settings.json
 			.codex/state_5.sqlite .codex/history.jsonl .qwen/settings.json .novel/sessions/a.jsonl`
 		w.write("MEMORY.md", "a fact\n")
@@ -126,10 +126,10 @@ func TestF17WhatIsLeftOutAndCouldBeMemoryIsNamed(t *testing.T) {
 			require.Equal(w, named, strings.ReplaceAll(strings.Join(w.refusedNames(), " "), "shop/", ""))
 			w.ok("sync")
 		}
-		require.Contains(w, w.ok("status"), "shop/memory.sqlite: a database, which is not recorded")
+		require.Contains(w, w.ok("status"), "shop/agent.sqlite: a database, which is not recorded")
 		require.Equal(w, []string{"shop/MEMORY.md", "shop/cache.db"}, w.recordedNames())
-		w.remove("memory.sqlite")
-		require.NotContains(w, w.refusedNames(), "shop/memory.sqlite")
+		w.remove("agent.sqlite")
+		require.NotContains(w, w.refusedNames(), "shop/agent.sqlite")
 	})
 }
 

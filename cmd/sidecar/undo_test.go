@@ -153,37 +153,6 @@ func TestF21AJSONFileComesBackAsJSONWithItsNewEntries(t *testing.T) {
 	w.status(0)
 }
 
-func TestF17RestoreRefusesWhatWouldCorruptADatabase(t *testing.T) {
-	w := newWorld(t)
-	database := func(rows string) string { return "SQLite format 3\x00" + rows }
-	w.write("memory.db", database("old"))
-	w.write("memory.db-wal", "\x00old log")
-	w.write("dream", "not a database")
-	w.write("dream-journal", "nor its journal")
-	w.record()
-	then, old := w.lastSeq(), w.files(w.root)
-	for name := range old {
-		w.edit(name, func(text string) string { return text + " and new" })
-	}
-	refused := w.exits(1, "restore", "--yes", "shop", "--at", then).stdout
-	require.Regexp(t, `skip +shop/memory.db +it is a SQLite database with memory.db-wal beside it`, refused)
-	require.Regexp(t, `skip +shop/memory.db-wal +it is a journal`, refused)
-	now := map[string]string{"memory.db": database("old and new"), "memory.db-wal": "\x00old log and new", "dream": old["dream"], "dream-journal": old["dream-journal"]}
-	require.Equal(t, now, w.files(w.root))
-
-	w.remove("memory.db")
-	w.remove("memory.db-wal")
-	w.restore("shop/memory.db")
-	require.Equal(t, now, w.files(w.root), "the two come back together as they were at the end")
-	w.remove("memory.db-wal")
-	w.restore("shop/memory.db", "--at", then)
-	require.Equal(t, database("old"), w.read("memory.db"))
-
-	w.remove("memory.db")
-	w.restore("shop/memory.db")
-	require.NoFileExists(t, w.path("memory.db-wal"), "a journal that went earlier is of another moment")
-}
-
 func TestF8AFileThatABackupLinksToStaysStored(t *testing.T) {
 	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
 		w.write("note.md", lines("fact", 20))

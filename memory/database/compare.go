@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/ncruces/go-sqlite3"
@@ -153,22 +153,26 @@ func valueOf(row *sqlite3.Stmt, i int) string {
 	case sqlite3.TEXT:
 		text := row.ColumnRawText(i)
 		if len(text) <= longestValue {
-			return strconv.QuoteToGraphic(string(text))
+			return quoted(string(text))
 		}
 		end := longestValue
 		for end > longestValue-utf8.UTFMax && !utf8.RuneStart(text[end]) {
 			end--
 		}
-		return fmt.Sprintf("%s(and %d bytes more, %.4x)", strconv.QuoteToGraphic(string(text[:end])), len(text)-end, sha256.Sum256(text))
+		return fmt.Sprintf("%s(and %d bytes more, %.4x)", quoted(string(text[:end])), len(text)-end, sha256.Sum256(text))
 	}
 	return row.ColumnText(i)
 }
 
 // Quote returns a name from a schema as it is if it is one plain word, and otherwise in quotes and on one line.
 func Quote(name string) string {
-	quoted := strconv.QuoteToGraphic(name)
-	if len(quoted) == len(name)+2 && name != "" && !strings.ContainsAny(name, " =") {
+	if name != "" && !strings.ContainsAny(name, " =\"\\\n") {
 		return name
 	}
-	return quoted
+	return quoted(name)
 }
+
+// quoted keeps a text to one line. What else a terminal needs is done where the patch is printed.
+func quoted(text string) string { return `"` + escapes().Replace(text) + `"` }
+
+var escapes = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`) })

@@ -29,6 +29,15 @@ const magic = "SQLite format 3\x00"
 // Is reports whether some content starts as a database does.
 func Is(content []byte) bool { return bytes.HasPrefix(content, []byte(magic)) }
 
+// HeaderSize is the length of a database's header.
+const HeaderSize = 100
+
+// UsesLog reports whether some content starts as a database in WAL mode does.
+func UsesLog(content []byte) bool {
+	const readVersion = 19
+	return Is(content) && len(content) > readVersion && content[readVersion] == 2
+}
+
 // IsJournal reports whether some content starts as one of a database's journals does.
 func IsJournal(content []byte) bool {
 	if len(content) < len(rollbackMagic) {

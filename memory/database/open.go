@@ -116,16 +116,40 @@ func (c conn) column(query string) (values []string, err error) {
 	return values, err
 }
 
-// Check runs SQLite's integrity check. Where an index needs a function or a collation, it checks all but the indexes' contents.
+// Check runs SQLite's integrity check. It leaves out what needs a function or a collation: the contents
+// of such a table's indexes or, if a column is generated so, all of the table.
 func Check(image []byte) error {
 	return open(image, func(c conn) error {
-		found, err := c.column("PRAGMA integrity_check(1)")
-		if len(found) == 0 && errors.Is(err, sqlite3.ERROR) {
-			found, err = c.column("PRAGMA quick_check(1)")
+		err := c.check("integrity_check(1)")
+		if !errors.Is(err, sqlite3.ERROR) {
+			return err
 		}
-		if len(found) > 0 && found[0] != "ok" {
-			return fmt.Errorf("%w: %s", ErrUnsound, strings.TrimPrefix(found[0], "*** in database main ***\n"))
+		objects, err := c.schema()
+		for i := 0; i < len(objects) && (err == nil || errors.Is(err, sqlite3.ERROR)); i++ {
+			if objects[i].kind == "table" && !objects[i].isVirtual {
+				err = c.checkTable(objects[i].name)
+			}
+		}
+		if errors.Is(err, sqlite3.ERROR) {
+			return nil
 		}
 		return err
 	})
+}
+
+func (c conn) checkTable(name string) error {
+	err := c.check("integrity_check(" + sqlite3.Quote(name) + ")")
+	if errors.Is(err, sqlite3.ERROR) {
+		return c.check("quick_check(" + sqlite3.Quote(name) + ")")
+	}
+	return err
+}
+
+func (c conn) check(pragma string) error {
+	found, err := c.column("PRAGMA " + pragma)
+	if len(found) == 0 || found[0] == "ok" {
+		return err
+	}
+	first, _, _ := strings.Cut(strings.TrimPrefix(found[0], "*** in database main ***\n"), "\n")
+	return fmt.Errorf("%w: %s", ErrUnsound, first)
 }

@@ -279,8 +279,7 @@ func fingerprint(main *confine.File, o overlay) (sum [sha256.Size]byte, err erro
 
 // trimmed takes off the zeros that SQLite sets aside when it grows a file in chunks, and which a log does not have.
 func trimmed(image []byte) []byte {
-	const headerSize = 100
-	if len(image) < headerSize || !Is(image) {
+	if len(image) < HeaderSize || !Is(image) {
 		return image
 	}
 	pageSize := int64(binary.BigEndian.Uint16(image[16:]))
@@ -288,7 +287,7 @@ func trimmed(image []byte) []byte {
 		pageSize = 1 << 16
 	}
 	size := pageSize * number(image, 28)
-	if size < headerSize || size >= int64(len(image)) || len(bytes.TrimLeft(image[size:], "\x00")) > 0 {
+	if size < HeaderSize || size >= int64(len(image)) || len(bytes.TrimLeft(image[size:], "\x00")) > 0 {
 		return image
 	}
 	return image[:size]

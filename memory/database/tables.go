@@ -128,10 +128,9 @@ var errTooManyRows = fmt.Errorf("it has more than %d rows", mostMarks)
 // Minus returns the marks that are left when each of some others has taken its like away.
 func (m Marks) Minus(others Marks) (left Marks) {
 	for _, mark := range m {
-		for len(others) > 0 && others[0] < mark {
-			others = others[1:]
-		}
-		if len(others) > 0 && others[0] == mark {
+		at, found := slices.BinarySearch(others, mark)
+		others = others[at:]
+		if found {
 			others = others[1:]
 		} else {
 			left = append(left, mark)

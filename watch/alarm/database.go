@@ -208,22 +208,31 @@ func (t trial) isCut(c cut) bool {
 }
 
 // stillGone counts the rows from before a cut that are in no table now, nor in a database to which a deleted one has moved.
-func (t trial) stillGone(c cut, now version) int {
-	gone := t.texts.gists(c.before, c.tables)
-	if len(gone) == 0 { // they are too many to mark
-		return c.rows
+func (t trial) stillGone(c cut, now version) (rows int) {
+	present := t.texts.allGists(now)
+	if now.Deleted {
+		present = t.writtenGists()
 	}
-	gone = gone.Minus(t.texts.allGists(now))
-	if !now.Deleted {
-		return len(gone)
+	for _, table := range c.tables { // each by itself, since one may have been a copy of another
+		had := t.texts.gists(c.before, []database.Table{table})
+		if len(had) < table.Rows { // they are too many to mark
+			return c.rows
+		}
+		rows += len(had.Minus(present))
 	}
+	return rows
+}
+
+// writtenGists returns those of the sound databases that the burst wrote.
+func (t trial) writtenGists() (all database.Marks) {
 	for file := range t.Written {
 		other := t.texts.version(file)
 		if other.database != nil && !t.texts.isUnsound(other) {
-			gone = gone.Minus(t.texts.allGists(other))
+			all = append(all, t.texts.allGists(other)...)
 		}
 	}
-	return len(gone)
+	slices.Sort(all)
+	return all
 }
 
 // isDatabaseMended is [Mended], if the good version is a database whose rows can be told. A tenth of them may have been edited since.

@@ -39,7 +39,9 @@ func lossByName(loss history.Loss, names []event.Text) string {
 		return named + " no longer parses"
 	case len(loss.Files) == 1 && loss.Files[0].Harm == history.Garbled:
 		return "the encoding of " + named + " is damaged"
-	case loss.Lines() == 0:
+	case len(loss.Files) == 1 && loss.Files[0].Harm == history.Unsound:
+		return named + " fails its integrity check"
+	case linesOfText(loss)+loss.Rows() == 0:
 		return "damage to " + named
 	}
 	return lossAmount(loss) + " from " + named
@@ -61,7 +63,7 @@ func lossSummary(loss history.Loss) string {
 	if loss.Count > len(loss.Files) { // the rest are in further receipts
 		return english.Plural(loss.Count, "file", "") + " deleted or cut"
 	}
-	var deleted, cut, unparsable, garbled int
+	var deleted, cut, unparsable, garbled, unsound int
 	for _, lost := range loss.Files {
 		switch {
 		case lost.Deleted:
@@ -70,6 +72,8 @@ func lossSummary(loss history.Loss) string {
 			unparsable++
 		case lost.Harm == history.Garbled:
 			garbled++
+		case lost.Harm == history.Unsound:
+			unsound++
 		default:
 			cut++
 		}
@@ -84,18 +88,38 @@ func lossSummary(loss history.Loss) string {
 	say(cut, "cut", "cut")
 	say(unparsable, "that no longer parses", "that no longer parse")
 	say(garbled, "whose encoding is damaged", "whose encoding is damaged")
+	say(unsound, "that fails its integrity check", "that fail their integrity checks")
 	summary := english.WordSeries(parts, "and") + " in " + loss.MemoryName()
-	if loss.Lines() == 0 && unparsable+garbled > 0 {
+	if linesOfText(loss)+loss.Rows() == 0 && unparsable+garbled+unsound > 0 {
 		return summary
 	}
 	return summary + ", " + lossAmount(loss) + " lost"
 }
 
-func lossAmount(loss history.Loss) string {
-	if slices.ContainsFunc(loss.Files, func(lost history.LostFile) bool { return !text.IsJSON(string(lost.Name)) }) {
-		return english.Plural(loss.Lines(), "line", "")
+// linesOfText leaves out the databases, each of which counts as one.
+func linesOfText(loss history.Loss) (n int) {
+	for _, lost := range loss.Files {
+		if !lost.IsDatabase() {
+			n += lost.Lines
+		}
 	}
-	return english.Plural(loss.Lines(), "entry", "entries")
+	return n
+}
+
+func lossAmount(loss history.Loss) string {
+	lines := linesOfText(loss)
+	amount := english.Plural(lines, "entry", "entries")
+	if slices.ContainsFunc(loss.Files, func(lost history.LostFile) bool { return !lost.IsDatabase() && !text.IsJSON(string(lost.Name)) }) {
+		amount = english.Plural(lines, "line", "")
+	}
+	switch rows := english.Plural(loss.Rows(), "row", ""); {
+	case loss.Rows() == 0:
+		return amount
+	case lines == 0:
+		return rows
+	default:
+		return amount + " and " + rows
+	}
 }
 
 // lossCircumstances says when it happened, and who did it as far as is known.

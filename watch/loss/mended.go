@@ -2,6 +2,7 @@ package loss
 
 import (
 	"sidecar/chain/history"
+	"sidecar/memory/database"
 	"sidecar/watch/alarm"
 )
 
@@ -23,7 +24,8 @@ func (j judge) suspects(incident history.Incident) (files []history.LostFile, pl
 	for _, lost := range incident.Loss.Files {
 		now := j.latest(string(lost.Name))
 		changed = changed || now.Seq > incident.UnmendedAt
-		if incident.Settled[lost.Name] || j.isAsApproved(now) {
+		// Format 1 could list a database's journal, which comes back as a part of the database.
+		if incident.Settled[lost.Name] || j.isAsApproved(now) || database.HasJournalName(now.Name()) {
 			continue
 		}
 		if now.Deleted || now.Seq == lost.After {

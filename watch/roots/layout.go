@@ -228,8 +228,10 @@ func (l *Layout) NamesAt(realPath string) []string {
 	for _, r := range l.Roots {
 		if history.Within(string(r.Path), realPath) || history.Within(r.Files.Dir, realPath) {
 			names = append(names, r.NameOf(""))
-		} else if rel, inside := r.Files.Rel(realPath); inside && r.Files.Reaches(rel) {
-			names = append(names, r.NameOf(rel))
+		} else if rel, inside := r.Files.Rel(realPath); inside {
+			for _, affected := range r.Files.Affected(rel) {
+				names = append(names, r.NameOf(affected))
+			}
 		}
 	}
 	return names
