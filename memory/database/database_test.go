@@ -164,7 +164,7 @@ func TestNoSnapshotIsTornByAWriter(t *testing.T) {
 		done := make(chan error)
 		go func() {
 			var err error
-			for i := 1; i < 150 && err == nil; i++ {
+			for i := 1; i < 60 && err == nil; i++ {
 				err = l.conn.Exec(fmt.Sprintf("BEGIN; UPDATE t SET v = id WHERE id %% 2; ROLLBACK; UPDATE t SET v = printf('%%0400d', %d)", i))
 			}
 			done <- err

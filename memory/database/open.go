@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -116,33 +117,44 @@ func (c conn) column(query string) (values []string, err error) {
 	return values, err
 }
 
-// Check runs SQLite's integrity check. It leaves out what needs a function or a collation: the contents
-// of such a table's indexes or, if a column is generated so, all of the table.
+// Check runs SQLite's integrity check. It leaves out what needs a function or a collation: whether
+// such a table's indexes agree with it or, where its own rows depend on one, all of the table.
 func Check(image []byte) error {
 	return open(image, func(c conn) error {
 		err := c.check("integrity_check(1)")
 		if !errors.Is(err, sqlite3.ERROR) {
 			return err
 		}
-		objects, err := c.schema()
-		for i := 0; i < len(objects) && (err == nil || errors.Is(err, sqlite3.ERROR)); i++ {
-			if objects[i].kind == "table" && !objects[i].isVirtual {
-				err = c.checkTable(objects[i].name)
-			}
+		tables, err := c.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")
+		if err == nil {
+			tables, err = c.checkEach("integrity_check", tables)
 		}
-		if errors.Is(err, sqlite3.ERROR) {
-			return nil
+		if err != nil {
+			return err
+		}
+		if err := c.AnyCollationNeeded(); err != nil {
+			return err
+		}
+		// With a stand-in for its collation, a table that has no rowid would seem out of order.
+		unordered, err := c.column("SELECT name FROM pragma_table_list WHERE wr")
+		if err == nil {
+			_, err = c.checkEach("quick_check", slices.DeleteFunc(tables, func(name string) bool { return slices.Contains(unordered, name) }))
 		}
 		return err
 	})
 }
 
-func (c conn) checkTable(name string) error {
-	err := c.check("integrity_check(" + sqlite3.Quote(name) + ")")
-	if errors.Is(err, sqlite3.ERROR) {
-		return c.check("quick_check(" + sqlite3.Quote(name) + ")")
+// checkEach returns the tables on which a check could not be run.
+func (c conn) checkEach(pragma string, tables []string) (left []string, err error) {
+	for _, name := range tables {
+		err := c.check(pragma + "(" + sqlite3.Quote(name) + ")")
+		if errors.Is(err, sqlite3.ERROR) {
+			left = append(left, name)
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return left, nil
 }
 
 func (c conn) check(pragma string) error {
