@@ -11,7 +11,6 @@ import (
 	"sidecar/memory/discover"
 	"sidecar/memory/pin"
 	"sidecar/watch/roots"
-	"sidecar/watch/scan"
 	"sidecar/watch/view"
 )
 
@@ -94,7 +93,6 @@ func ApprovedRules(s *history.Snapshot, realDir string) (rules []history.PinReco
 // changed, and what is at some real paths. For the other pins of found projects, but for one, it goes by the record.
 func Glance(ctx context.Context, scope view.Scope, project string, changed, realPaths []string, use func(view.View) error) error {
 	request := view.Request{Narrow: true}
-	scope.Places = scan.NewMemo()
 	err := scope.View(func(v view.View) error {
 		urgent := suspects(v, changed, realPaths)
 		var approved []string
