@@ -164,6 +164,55 @@ func TestA10WhatWasDoneHereIsAnAlarmWhateverGitDoesWithIt(t *testing.T) {
 	}
 }
 
+// A checkout that brings lost notes back closes their incident, and is no word from the owner.
+func TestA10ALossThatACheckoutMendedIsOneAgainWhenItIsPulled(t *testing.T) {
+	t.Parallel()
+	const noted = "sidecar sync"
+	for name, tt := range map[string]struct {
+		wiped, committed, mended string
+		incidents                int
+	}{
+		"seen when wiped":     {noted, ":", noted, 1},
+		"seen when committed": {":", noted, noted, 1},
+		"not seen to return":  {noted, ":", ":", 1},
+		"acknowledged":        {noted + " && sidecar ack 1", ":", noted, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.sh(team)
+			w.record()
+			w.sh(strings.Join([]string{
+				"git checkout -qb topic && rm memory/[1-6].md", tt.wiped,
+				"commit && git push -q origin topic", tt.committed,
+				"git checkout -q main && git branch -qD topic", tt.mended,
+				"mate 'git merge -q --squash origin/topic' && git pull -q",
+			}, "\n"))
+			require.Len(w, w.status(tt.incidents).Incidents, tt.incidents)
+			w.ok("sync")
+			require.Len(w, w.status(tt.incidents).Incidents, tt.incidents)
+		})
+	}
+}
+
+// Here the notes are back within their grace, so there has been no incident.
+func TestA10ALossThatACheckoutHidIsOneWhenItIsPulled(t *testing.T) {
+	w := newWorld(t)
+	w.sh(team)
+	daemon := w.start(w.root, "--no-mount")
+	all := len(fold(daemon.printed()))
+	awaitFiles := func(n int) {
+		daemon.await(daemon.stdout, "the notes' receipts", func(string) bool { return len(fold(daemon.printed())) == n })
+	}
+	w.sh("git checkout -qb topic && rm memory/[1-6].md && commit && git push -q origin topic")
+	awaitFiles(all - 6)
+	w.sh("git checkout -q main && git branch -qD topic")
+	awaitFiles(all)
+	w.sh("mate 'git merge -q --squash origin/topic' && git pull -q")
+	require.Len(w, w.status(1).Incidents, 1)
+	w.ok("sync")
+	require.Len(w, w.status(1).Incidents, 1)
+}
+
 func TestA9AVersionFromUpstreamIsListedUntilItIsRead(t *testing.T) {
 	type listing struct {
 		Upstream []struct{ Name, Commit, Author string }

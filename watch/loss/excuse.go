@@ -3,6 +3,7 @@ package loss
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"sidecar/chain/event"
@@ -15,7 +16,7 @@ import (
 // judgeWithExcuses leaves out of a case what an agent meant, and what git did and
 // can undo. It asks about those only if that could change the verdict.
 func (j judge) judgeWithExcuses(c alarm.Case) alarm.Verdict {
-	k := &keeper{judge: j, readers: git.Readers{Limit: gitTime}}
+	k := &keeper{judge: j, readers: git.Readers{Limit: gitTime}, recent: sync.OnceValue(j.recentIncidents)}
 	defer k.readers.Close()
 	if c.Discarded == nil {
 		c.Discarded = k.discarded

@@ -21,7 +21,8 @@ const gitTime = 10 * time.Second
 type keeper struct {
 	judge
 	readers git.Readers
-	kept    []text.Line // what git took out of files which may have lost other text too
+	recent  func() []history.Incident // read once, if at all
+	kept    []text.Line               // what git took out of files which may have lost other text too
 }
 
 // mayBeGits reports whether a file is in a checkout, or was.
@@ -84,13 +85,17 @@ func hasConflict(content []byte) bool {
 }
 
 // takenOut returns the lines of some versions that are not checked out now, but that git keeps. So an edit may follow git's work unseen.
-func (f tracked) takenOut(versions []history.File) (kept []text.Line) {
+// A line that one version has lost for good stays lost, though a checkout put it in a later one.
+func (f tracked) takenOut(versions []history.File) text.Set {
+	var kept, lost []text.Line
 	checkedOut := f.linesAt("HEAD")
 	for _, version := range versions[:len(versions)-1] {
 		gone := f.linesOf(version).Minus(checkedOut)
-		kept = append(kept, f.keptIn(f.repo.Recent(), version, gone)...)
+		inGit := f.keptIn(f.repo.Recent(), version, gone)
+		kept = append(kept, inGit...)
+		lost = append(lost, gone.Minus(inGit)...)
 	}
-	return kept
+	return text.NewSet(kept).Minus(text.NewSet(lost))
 }
 
 // discarded is [alarm.Case.Discarded]. It is for notes alone, since to throw away a change to code is everyday work.
@@ -270,10 +275,38 @@ func (f tracked) editsSince(version history.File) []git.Commit {
 // takenOutSince returns the lines that those commits have removed. To commit a loss, push it and pull it makes it no less of one.
 func (f tracked) takenOutSince(version history.File) text.Set {
 	var lines []text.Line
-	for _, c := range f.editsSince(version) {
+	for _, c := range f.editsSince(f.beforeReturn(version)) {
 		lines = append(lines, f.linesAt(c.Parents[0]).Minus(f.linesAt(c.ID))...)
 	}
 	return text.NewSet(lines)
+}
+
+// beforeReturn returns the version that a file had before its last loss, if this one merely brought that back.
+// The owner has then not accepted the loss, so a commit that holds it still counts.
+func (k *keeper) beforeReturn(version history.File) history.File {
+	for _, incident := range k.recent() {
+		i := slices.IndexFunc(incident.Loss.Files, func(lost history.LostFile) bool { return string(lost.Name) == version.Name() })
+		if i < 0 {
+			continue
+		}
+		before, _ := k.Version(version.Name(), incident.Loss.Files[i].Before)
+		isUnaccepted := incident.Outcome == "" || incident.Outcome == history.Restored
+		if isUnaccepted && before.Seq < version.Seq && before.SameContent(version) {
+			return before
+		}
+		break
+	}
+	return version
+}
+
+// recentIncidents returns the last few, the latest first.
+func (j judge) recentIncidents() (incidents []history.Incident) {
+	const most = 32
+	for id := j.NextIncident() - 1; id > 0 && len(incidents) < most; id-- {
+		incident, _ := j.Incident(id)
+		incidents = append(incidents, incident)
+	}
+	return incidents
 }
 
 // wasCommittedSince reports whether a version was itself made here, and committed, after another.
