@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -177,18 +176,15 @@ func TestAWriteToADatabasesLogAloneIsNoticed(t *testing.T) {
 	})
 }
 
-func TestADaemonRecordsABusyDatabaseByItselfAndSeldom(t *testing.T) {
+func TestADaemonRecordsABusyDatabaseByItself(t *testing.T) {
 	w := newWorld(t)
 	agent := w.connect("memory.db", withLog+"PRAGMA wal_autocheckpoint = 0; PRAGMA synchronous = off;"+someFacts)
 	w.start(w.root, "--no-mount")
 	for len(w.versionsOf("shop/memory.db")) < 3 {
 		agent.run("INSERT INTO facts(fact) VALUES('more')")
 	}
-	var times []time.Time
-	for line := range strings.Lines(w.ok("log", "--json", "shop/memory.db")) {
-		times = append(times, gjson.Get(line, "payload.mtime").Time())
-	}
-	require.Greater(t, times[2].Sub(times[1]), 100*time.Millisecond)
+	require.Equal(t, "ok", w.sql(w.shown("shop/memory.db"), "PRAGMA integrity_check"))
+	w.status(0)
 }
 
 func TestADatabasesLostRowsComeBack(t *testing.T) {

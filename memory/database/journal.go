@@ -90,7 +90,9 @@ func (s logSum) add(data []byte, bigEndian bool) logSum {
 	return logSum{a, b}
 }
 
-func sumAt(b []byte) logSum { return logSum{binary.BigEndian.Uint32(b), binary.BigEndian.Uint32(b[4:])} }
+func sumAt(b []byte) logSum {
+	return logSum{binary.BigEndian.Uint32(b), binary.BigEndian.Uint32(b[4:])}
+}
 
 // logHeader begins one generation of a write-ahead log. Within a generation, a committed frame never changes.
 type logHeader []byte

@@ -20,9 +20,9 @@ var ErrBusy = errors.New("a database that is written without a pause in which to
 
 // The bytes on which SQLite's connections hold their locks.
 const (
-	firstLockByte = 1 << 30 // in the main file
-	lockBytes     = 512
-	aliveByte     = 128 // in the log's index
+	reservedByte = 1<<30 + 1 // in the main file
+	sharedBytes  = 510       // which follow it
+	aliveByte    = 128       // in the log's index
 )
 
 // Snapshot is a database as of one commit, page for page. Its Info has its own size, and the stamp that [Stat] gives.
@@ -99,10 +99,13 @@ func (r *reader) attempt() (Snapshot, error) {
 	s.Inode = main.Inode()
 
 	var o overlay
-	if header != nil && main.Info.Size > 0 { // beside an empty file, SQLite throws a log away
+	switch {
+	case main.Info.Size == 0: // beside an empty file, SQLite throws a journal away
+		r.image = []byte{}
+	case header != nil:
 		o, s.Behind, err = r.readWithLog(main, log, header)
-	} else {
-		o, err = r.readAtRest(main)
+	case main.Info.Size <= r.keep:
+		o, err = r.readWithoutLog(main)
 	}
 	if errors.Is(err, io.EOF) || err == nil && !r.isAt("", named) {
 		err = ErrBusy
@@ -124,19 +127,16 @@ func (r *reader) attempt() (Snapshot, error) {
 // readWithLog needs no pause in the writes. A checkpoint writes only pages that the log has
 // committed, so a log of the same generation that is read afterwards covers each page that was torn.
 func (r *reader) readWithLog(main, log *confine.File, header logHeader) (o overlay, behind bool, err error) {
-	if err := r.load(main); unlessEOF(err) != nil { // a checkpoint may have cut it
+	isSameLog := func() bool {
+		now, _ := readLogHeader(log)
+		return bytes.Equal(now, header) && r.isAt(LogSuffix, log.Info)
+	}
+	if err := r.load(main, isSameLog); unlessEOF(err) != nil { // a checkpoint may have cut it
 		return o, false, err
 	}
 	o, behind, err = header.committed(log, r.published(header))
-	if err != nil || sizeWith(main, o) > r.keep {
-		return o, behind, err
-	}
-	if r.image, err = o.applyTo(r.image); err != nil {
-		return o, false, err
-	}
-	after, err := readLogHeader(log)
-	if err == nil && (!bytes.Equal(after, header) || !r.isAt(LogSuffix, log.Info)) {
-		err = ErrBusy
+	if err == nil {
+		err = r.apply(main, o, isSameLog)
 	}
 	return o, behind, err
 }
@@ -152,61 +152,100 @@ func (r *reader) published(header logHeader) int64 {
 	return header.published(index)
 }
 
-// readAtRest reads the main file twice, and its rollback journal in between. If the two
-// readings agree, the journal is the one that went with those bytes.
-func (r *reader) readAtRest(main *confine.File) (o overlay, err error) {
-	if main.Info.Size > r.keep {
-		return o, nil
-	}
-	if err := r.load(main); err != nil {
-		return o, err
-	}
-	log, begun, err := r.openLog()
-	log.Close()
-	if err != nil {
-		return o, err
-	}
+// readWithoutLog picks the way that suits the moment.
+func (r *reader) readWithoutLog(main *confine.File) (overlay, error) {
 	journal, err := r.openBeside(RollbackSuffix)
 	if err != nil {
-		return o, err
+		return overlay{}, err
 	}
 	defer journal.Close()
-	// A writer whose journal is in memory shows only by its lock.
-	isUnjournaled := log == nil && journal == nil && main.LockOn(firstLockByte+2, lockBytes-2) == confine.WriteLocked
-	if begun != nil && main.Info.Size > 0 || isUnjournaled {
+	if id := transactionIn(journal); id != nil {
+		return r.readWithin(main, journal, id)
+	}
+	return overlay{}, r.readAtRest(main)
+}
+
+// readWithin reads within one transaction, which may have crashed. That saves each page in
+// its rollback journal before it writes it, so the journal that is read afterwards covers each one that was torn.
+func (r *reader) readWithin(main, journal *confine.File, id []byte) (o overlay, err error) {
+	isSameTransaction := func() bool { return bytes.Equal(transactionIn(journal), id) && r.isAt(RollbackSuffix, journal.Info) }
+	if !r.isUnchanged(main) { // since it was opened, which was before this transaction was seen
 		return o, ErrBusy
 	}
-	var header []byte
-	if journal != nil && main.Info.Size > 0 {
-		header, err = readRollbackHeader(journal)
+	if err := r.load(main, isSameTransaction); err != nil {
+		return o, err
 	}
-	if header != nil {
+	header, err := readRollbackHeader(journal)
+	switch {
+	case header != nil:
 		o, err = undone(journal, header)
+	case err == nil && main.LockOn(reservedByte, 1) != confine.WriteLocked: // its writer died before it wrote anything
+		return o, r.readAtRest(main)
 	}
 	if err == nil {
-		err = r.compare(main)
-	}
-	if err != nil || header == nil || o.size > r.keep {
-		return o, err
-	}
-	if r.image, err = o.applyTo(r.image); err != nil {
-		return o, err
-	}
-	after, err := readRollbackHeader(journal)
-	if err == nil && !bytes.Equal(after, header) {
-		err = ErrBusy
+		err = r.apply(main, o, isSameTransaction)
 	}
 	return o, err
 }
 
-func (r *reader) load(main *confine.File) error {
-	size := min(main.Info.Size, r.keep)
-	if r.image == nil || int64(cap(r.image)) < size {
-		r.image = make([]byte, size, size+size/8) // with room for what is added meanwhile
+// readAtRest reads the main file twice. If the readings agree, they are of the moment between them, when no write was under way.
+func (r *reader) readAtRest(main *confine.File) error {
+	if err := r.load(main, func() bool { return r.isUnchanged(main) }); err != nil {
+		return err
 	}
-	n, err := main.ReadAt(r.image[:size], 0)
-	r.image = r.image[:n]
-	return err
+	log, begun, err := r.openLog()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	journal, err := r.openBeside(RollbackSuffix)
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	// A writer whose journal is in memory shows only by its lock.
+	isUnjournaled := log == nil && journal == nil && main.LockOn(reservedByte+1, sharedBytes) == confine.WriteLocked
+	if begun != nil || isUnjournaled || hasWritten(journal) {
+		return ErrBusy
+	}
+	return r.compare(main)
+}
+
+// load reads the main file, and gives up as soon as that is in vain.
+func (r *reader) load(main *confine.File, isWorthwhile func() bool) error {
+	const chunk = 1 << 20
+	size := int(min(main.Info.Size, r.keep))
+	if cap(r.image) < size {
+		r.image = make([]byte, 0, size+size/8) // with room for what is added meanwhile
+	}
+	r.image = r.image[:0]
+	for done := 0; done < size; done = len(r.image) {
+		if done > 0 && !isWorthwhile() {
+			return ErrBusy
+		}
+		n, err := main.ReadAt(r.image[done:min(size, done+chunk)], int64(done))
+		r.image = r.image[:done+n]
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// apply lays a journal over what was loaded, and then makes sure that it is still the journal that it was.
+func (r *reader) apply(main *confine.File, o overlay, isSame func() bool) error {
+	if sizeWith(main, o) > r.keep {
+		return nil
+	}
+	image, err := o.applyTo(r.image)
+	if err != nil {
+		return err
+	}
+	r.image = image
+	if !isSame() {
+		return ErrBusy
+	}
+	return nil
 }
 
 // compare returns [ErrBusy] unless the main file is still what was loaded.
@@ -224,11 +263,36 @@ func (r *reader) compare(main *confine.File) error {
 			return ErrBusy
 		}
 	}
-	now, err := r.door.Stat(r.rel)
-	if err == nil && now.Stamp() != main.Info.Stamp() {
-		err = ErrBusy
+	if !r.isUnchanged(main) {
+		return ErrBusy
 	}
-	return err
+	return nil
+}
+
+func (r *reader) isUnchanged(main *confine.File) bool {
+	now, err := r.door.Stat(r.rel)
+	return err == nil && now.Stamp() == main.Info.Stamp()
+}
+
+// transactionIn returns the random number with which a transaction has begun a rollback journal, or nil. The journal may be nil.
+func transactionIn(journal *confine.File) []byte {
+	if journal == nil {
+		return nil
+	}
+	h, _ := headOf(journal, rollbackHeaderSize)
+	if h == nil || !isPageSize(number(h, 24)) {
+		return nil
+	}
+	return h[12:]
+}
+
+// hasWritten reports whether a rollback journal's transaction may have touched the database. The journal may be nil.
+func hasWritten(journal *confine.File) bool {
+	if journal == nil {
+		return false
+	}
+	header, err := readRollbackHeader(journal)
+	return header != nil || err != nil
 }
 
 // openBeside returns nil where there is no such file. SQLite follows no link to one either.

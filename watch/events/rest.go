@@ -1,12 +1,16 @@
 package events
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A database is read whole, so after each reading it rests. The rest doubles for as long as the writes go on.
 const (
 	shortestRest   = time.Second
 	longestRest    = 16 * time.Second
-	bytesPerSecond = 2 << 20 // of rest, so that a long one rests longer still
+	busyRest       = 2 * time.Second // after a reading that failed, and so stored nothing
+	bytesPerSecond = 2 << 20         // of rest, so that a long one rests longer still
 
 	// AfterEveryRest is further off than any hint can fall due.
 	AfterEveryRest = time.Hour
@@ -24,17 +28,17 @@ func (h *Hints) Rest(name string, size int64, wasBusy bool, now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for other, r := range h.resting {
-		if now.Sub(r.until) > r.length {
+		if now.Sub(r.until) > r.length && (r.busySince.IsZero() || now.Sub(r.until) > longestRest) {
 			delete(h.resting, other)
 		}
 	}
 	r := h.resting[name]
 	r.length = max(shortestRest, min(2*r.length, longestRest), time.Duration(size/bytesPerSecond)*time.Second)
 	r.until = now.Add(r.length)
-	if !wasBusy {
+	if wasBusy {
+		r.length, r.until, r.busySince = busyRest, now.Add(busyRest), cmp.Or(r.busySince, now)
+	} else {
 		r.busySince = time.Time{}
-	} else if r.busySince.IsZero() {
-		r.busySince = now
 	}
 	h.resting[name] = r
 	if waiting, ok := h.waiting[name]; ok {
