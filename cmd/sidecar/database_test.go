@@ -265,6 +265,17 @@ func TestADamagedDatabaseIsALoss(t *testing.T) {
 	}
 }
 
+func TestADatabaseThatLostItsHeaderBesideALogComesBack(t *testing.T) {
+	w := newWorld(t)
+	w.sql("brain", withLog+someFacts)
+	w.connect("brain", "UPDATE facts SET fact = 'in the log' WHERE id = 1").kill()
+	w.record()
+	w.edit("brain", func(s string) string { return "junk" + s[4:] })
+	w.incident()
+	w.restore()
+	require.Equal(t, "ok\n40\nin the log", w.sql("brain", countFacts+"; SELECT fact FROM facts WHERE id = 1"))
+}
+
 func TestADiffOfADatabaseSpeaksOfTablesAndRows(t *testing.T) {
 	w := newWorld(t)
 	w.sql("memory.db", someFacts+"CREATE TABLE old(a); CREATE VIRTUAL TABLE search USING fts5(body)")

@@ -18,7 +18,8 @@ const (
 
 // withJournals has an entry's stat take in the journals beside it, so that a write to one alone is noticed.
 func (w *walk) withJournals(e entry) entry {
-	if e.mayHaveJournal && e.info.Kind == confine.Regular {
+	e.mayHaveJournal = e.mayHaveJournal && e.info.Kind == confine.Regular
+	if e.mayHaveJournal {
 		e.info, e.mayHaveJournal = database.Stat(w.door.Load(), e.rel, e.info)
 	}
 	return e
@@ -29,8 +30,9 @@ func (w *walk) read(buf []byte, e entry) (Version, error) {
 	door, name := w.door.Load(), w.root.NameOf(e.rel)
 	isDatabase := func() bool { return database.Is(database.Head(door, e.rel)) }
 	// With a journal, it may have no header yet, or one that is damaged or encrypted.
-	isLikely := e.info.Kind == confine.Regular && database.HasUsualName(e.rel)
-	if isLikely && e.mayHaveJournal || (isLikely || e.mayHaveJournal) && isDatabase() {
+	hasLog := func() bool { return database.IsJournal(database.Head(door, e.rel+database.LogSuffix)) }
+	isNamed := e.info.Kind == confine.Regular && database.HasUsualName(e.rel)
+	if isNamed && isDatabase() || e.mayHaveJournal && (isNamed || isDatabase() || hasLog()) {
 		return w.snapshot(e)
 	}
 	v, err := ReadVersion(door, buf, e.rel, name, e.info, w.MaxFile)
