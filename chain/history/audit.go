@@ -40,7 +40,7 @@ func (r *Reader) Audit(deep bool) (audit Audit, err error) {
 		missing := s.bucket(missingBucket)
 		isNoted := func(digest event.Digest) bool { return missing.get(digest[:]) != nil }
 		if !deep && !s.auditIsDue(r.dir) {
-			if some, _ := missing.seek(nil); some != nil {
+			if !missing.isEmpty() {
 				audit.Missing = s.storedWhere(func(digest event.Digest) bool { return isNoted(digest) && isLost(digest) })
 			}
 			return nil

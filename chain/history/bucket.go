@@ -64,6 +64,11 @@ func (b bucket) deletePrefix(prefix string) {
 // seek returns the first entry that is not before a key.
 func (b bucket) seek(from []byte) (key, value []byte) { return checked(b.raw.Cursor().Seek(from)) }
 
+func (b bucket) isEmpty() bool {
+	first, _ := b.seek(nil)
+	return first == nil
+}
+
 // seekBefore returns the last entry before a key.
 func (b bucket) seekBefore(limit []byte) (key, value []byte) {
 	c := b.raw.Cursor()
@@ -78,7 +83,10 @@ func (b bucket) seekPrefix(prefix, from string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		c, wanted := b.raw.Cursor(), []byte(prefix)
 		key, value := checked(c.Seek([]byte(max(prefix, from))))
-		for key != nil && bytes.HasPrefix(key, wanted) && yield(key, value) {
+		for read := 1; key != nil && bytes.HasPrefix(key, wanted) && yield(key, value); read++ {
+			if read%(1<<13) == 0 {
+				shedPages(b.raw.Tx())
+			}
 			key, value = checked(c.Next())
 		}
 	}

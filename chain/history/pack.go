@@ -92,7 +92,7 @@ func (f *fold) notePacked(names []string, planned chain.Position, more bool) {
 		return
 	}
 	p.PackedUpTo, p.Backlog.Bytes = "", 0
-	if left, _ := loose.seek(nil); left == nil {
+	if loose.isEmpty() {
 		p.Backlog = Backlog{}
 	}
 }

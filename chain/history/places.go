@@ -43,10 +43,11 @@ func (f *fold) indexKeys(dir string, limit int) ([]blob.Stored, error) {
 	f.extendPacks(found)
 	// bbolt inserts into a page by shifting, which is quadratic for keys in random order.
 	slices.SortStableFunc(found, func(a, b blob.Stored) int { return bytes.Compare(a.Digest[:], b.Digest[:]) })
+	someMissing := !missing.isEmpty()
 	for i := range found {
 		digest := found[i].Digest[:]
 		places.put(digest, appendPlace(bytes.Clone(places.get(digest)), found[i].Place))
-		if missing.get(digest) != nil {
+		if someMissing && missing.get(digest) != nil {
 			missing.delete(digest)
 			p.Audited = false // the deltas on it may be back too
 		}

@@ -18,8 +18,9 @@ type Reader struct {
 	dir     string
 	mirror  bool // a collector's copy, with no stored versions
 	index   atomic.Pointer[bolt.DB]
-	damaged atomic.Bool // the index has been found damaged, so no answer of its counts
-	suspect atomic.Bool // its disk has failed, so a writer must not go on with it
+	damaged atomic.Bool   // the index has been found damaged, so no answer of its counts
+	suspect atomic.Bool   // its disk has failed, so a writer must not go on with it
+	views   atomic.Uint32 // so far
 	roots   rootCache
 }
 
@@ -42,7 +43,12 @@ func (r *Reader) Dir() string { return r.dir }
 // Once the index is found damaged every call fails, even if read passed over the error.
 func (r *Reader) View(read func(*Snapshot) error) error {
 	err := r.noteDamage(guard(func() error {
-		return r.index.Load().View(func(tx *bolt.Tx) error { return read(&Snapshot{tx: tx, cache: &r.roots}) })
+		return r.index.Load().View(func(tx *bolt.Tx) error {
+			if r.views.Add(1)%(1<<9) == 0 {
+				shedPages(tx)
+			}
+			return read(&Snapshot{tx: tx, cache: &r.roots})
+		})
 	}))
 	if r.Damaged() && !errors.Is(err, ErrIndexDamaged) {
 		return ErrIndexDamaged

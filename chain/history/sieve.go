@@ -7,11 +7,11 @@ import (
 	"sidecar/chain/event"
 )
 
-const sieveSize = 1 << 20
+const sieveBits = 8 << 20
 
 // sieve knows some digests to be new, which spares a first record a look-up in the index for each file.
 // A nil one knows none.
-type sieve [sieveSize]bool
+type sieve [sieveBits / 8]byte
 
 // sieveIfEmpty returns a sieve for a store that holds nothing yet, since only then will it see all that is added.
 func sieveIfEmpty(blobs string) *sieve {
@@ -21,12 +21,18 @@ func sieveIfEmpty(blobs string) *sieve {
 	return new(sieve)
 }
 
-func sieveHole(digest event.Digest) uint32 { return binary.BigEndian.Uint32(digest[:]) % sieveSize }
+func sieveHole(digest event.Digest) (index uint32, bit byte) {
+	hole := binary.BigEndian.Uint32(digest[:]) % sieveBits
+	return hole / 8, 1 << (hole % 8)
+}
 
 func (s *sieve) add(digest event.Digest) {
-	if s != nil {
-		s[sieveHole(digest)] = true
+	if index, bit := sieveHole(digest); s != nil {
+		s[index] |= bit
 	}
 }
 
-func (s *sieve) mayHave(digest event.Digest) bool { return s == nil || s[sieveHole(digest)] }
+func (s *sieve) mayHave(digest event.Digest) bool {
+	index, bit := sieveHole(digest)
+	return s == nil || s[index]&bit != 0
+}

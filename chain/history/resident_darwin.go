@@ -1,0 +1,5 @@
+package history
+
+import bolt "go.etcd.io/bbolt"
+
+func shedPages(*bolt.Tx) {}
