@@ -59,9 +59,11 @@ func (k *kernel) readAhead(after *inode, thread uint32) {
 
 // fill stores versions in the kernel's cache, until its time is up or another reader comes.
 func (k *kernel) fill(unread []*inode, thread uint32) {
+	batch := k.view.past.NewBatch()
+	defer batch.Close()
 	deadline := time.Now().Add(aheadFor)
 	for _, in := range unread {
-		content, err := k.view.past.Read(in.file.(stored).version())
+		content, err := batch.Read(in.file.(stored).version())
 		if k.scan.reader.Load() != thread {
 			return
 		}

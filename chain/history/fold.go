@@ -16,19 +16,20 @@ const progressKey = "progress"
 
 // progress is how far the index has got, and the facts that are single values.
 type progress struct {
-	Version    int
-	Last       chain.Position // where the last folded line starts
-	End        chain.Position
-	Leaf       tlog.Hash // that line's hash
-	At         time.Time // its time
-	Checkpoint string    // the signed head for End
-	KeysEnd    blob.Place
-	Mounts     []event.Text // of the latest run
-	Doubtful   bool         // the chain was restarted and the owner has approved nothing since
-	Audited    bool         // the table of missing content was whole when the packs were as the index has them
-	Retention  Retention
-	Backlog    Backlog
-	PackedUpTo event.Text // the name from which a round of packing goes on
+	Version       int
+	Last          chain.Position // where the last folded line starts
+	End           chain.Position
+	Leaf          tlog.Hash // that line's hash
+	At            time.Time // its time
+	Checkpoint    string    // the signed head for End
+	KeysEnd       blob.Place
+	Mounts        []event.Text // of the latest run
+	Doubtful      bool         // the chain was restarted and the owner has approved nothing since
+	Audited       bool         // the table of missing content was whole when the packs were as the index has them
+	Retention     Retention
+	Backlog       Backlog
+	FirstVersions int        // that are to be packed, or have been
+	PackedUpTo    event.Text // the name from which a round of packing goes on
 
 	LastIncident, LastSweep int
 	Restoring               bool  // a restore has begun and not ended

@@ -20,8 +20,11 @@ type Backlog struct {
 // Backlog returns what waits for [Store.Pack].
 func (s *Snapshot) Backlog() Backlog { return s.progress().Backlog }
 
-// trackLineage comes before the change is applied. What a first scan found is left as it was stored until it changes.
+// trackLineage comes before the change is applied.
 func (f *fold) trackLineage(c Change) {
+	if c.Initial {
+		f.trackFirstVersion(c.File)
+	}
 	if c.Initial || c.Deleted {
 		return
 	}
@@ -35,6 +38,19 @@ func (f *fold) trackLineage(c Change) {
 	f.claim(c.File)
 	if c.Ref.Stored {
 		f.progress().Backlog.Bytes += c.Size
+	}
+}
+
+// trackFirstVersion spares a first scan the cost of packing. Its first few files are
+// packed along with some later change, and the others only once they change themselves.
+func (f *fold) trackFirstVersion(file File) {
+	const few = 2048
+	p := f.progress()
+	if p.FirstVersions < few {
+		p.FirstVersions++
+		backlog := p.Backlog
+		f.claim(file)
+		p.Backlog = backlog
 	}
 }
 

@@ -108,12 +108,9 @@ func (r *Reader) Content(digest event.Digest) ([]byte, error) {
 // Read returns a version's content, having checked it.
 // The error is [ErrShredded], or [blob.ErrDamaged] if the store does not have it whole.
 func (r *Reader) Read(file File) ([]byte, error) {
-	if r.mirror {
-		return nil, chain.ErrMirror
-	}
-	packs := blob.OpenPacks(blobsDir(r.dir))
-	defer packs.Close()
-	return r.read(packs, file.Ref.Hash, func(s *Snapshot) string { return s.Shredded(file) })
+	batch := r.NewBatch()
+	defer batch.Close()
+	return batch.Read(file)
 }
 
 // readStored reads what has a key, even if a receipt has shredded it.

@@ -1,0 +1,26 @@
+package history
+
+import (
+	"sidecar/chain"
+	"sidecar/chain/blob"
+)
+
+// Batch reads several versions, and opens each pack once. Use it briefly, from one goroutine, and close it.
+type Batch struct {
+	reader *Reader
+	packs  *blob.Packs
+}
+
+// NewBatch opens nothing yet.
+func (r *Reader) NewBatch() Batch { return Batch{r, blob.OpenPacks(blobsDir(r.dir))} }
+
+// Read is [Reader.Read].
+func (b Batch) Read(file File) ([]byte, error) {
+	if b.reader.mirror {
+		return nil, chain.ErrMirror
+	}
+	return b.reader.read(b.packs, file.Ref.Hash, func(s *Snapshot) string { return s.Shredded(file) })
+}
+
+// Close closes the packs.
+func (b Batch) Close() { b.packs.Close() }
