@@ -83,7 +83,7 @@ func TestAStateOfFormat2OpensWhole(t *testing.T) {
 	w := newWorld(t)
 	require.NoError(w, os.CopyFS(w.state, os.DirFS("../../testdata/state-2")))
 	w.chmod(w.state, 0o700)
-	require.Contains(t, w.ok("verify"), "STORED stored versions verify; 2 shredded")
+	require.Contains(t, w.ok("verify"), "77 stored versions verify; 2 shredded")
 	w.ok("replay")
 	require.Equal(t, w.read(w.state+logFile), w.ok("log", "--json"))
 	require.Equal(t, "Never deploy on a Friday.\n", w.ok("show", "--approved", "shop/CLAUDE.md"))
