@@ -49,6 +49,7 @@ func main() {
 	flag.StringVar(&b.dir, "dir", "", "work in this `folder`, and keep the corpus there for another run (default: a temporary one)")
 	flag.IntVar(&b.files, "files", 100_000, "the size of the large corpus; the small one has a tenth, and the long log ten receipts a file")
 	flag.IntVar(&b.runs, "runs", 5, "of each timing, with 3 at most for a first record")
+	flag.StringVar(&b.histories, "histories", "", "also weigh the histories of the git repositories in this `folder`")
 	only := flag.String("only", "", "run only these `parts`, as in record,hook")
 	flag.Parse()
 

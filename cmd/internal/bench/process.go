@@ -16,8 +16,8 @@ import (
 
 // bench is one run of the benchmark.
 type bench struct {
-	sidecar, dir string
-	files, runs  int
+	sidecar, dir, histories string
+	files, runs             int
 
 	mu       sync.Mutex
 	cleanUps []func()

@@ -54,8 +54,8 @@ func (s *sizes) report(after string) {
 func storeSize(b *bench) {
 	sizeAfterEdits(b)
 	sizeAfterAppends(b)
-	if histories := os.Getenv("BENCH_HISTORIES"); histories != "" {
-		sizeAfterHistories(b, must(filepath.Abs(histories)))
+	if b.histories != "" {
+		sizeAfterHistories(b, must(filepath.Abs(b.histories)))
 	}
 }
 
