@@ -3,6 +3,8 @@ package memory
 import (
 	"path"
 	"strings"
+
+	"sidecar/memory/database"
 )
 
 // copyWords are what people and programs add to the name of a copy, besides numbers and dates.
@@ -36,6 +38,18 @@ func passesUnmarked(name, extension string, test func(string) bool) bool {
 			return true
 		}
 	}
+}
+
+// uncopied takes the marks of a copy off the end of a name, as far as the extension of a database.
+func uncopied(name string) string {
+	for !database.HasUsualName(name) {
+		end := strings.LastIndexAny(name, copySeparators)
+		if end <= 0 || !isCopyMark(name[end+1:]) {
+			break
+		}
+		name = name[:end]
+	}
+	return name
 }
 
 func isCopyMark(part string) bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"sidecar/memory/database"
 	"sidecar/memory/host"
 	"sidecar/memory/pin"
 )
@@ -70,15 +71,18 @@ var secretNames = &names{
 	patterns: `.env* *.env .netrc* *.netrc _netrc .npmrc* .pypirc* .pgpass* .git-credentials* .git .ssh .gnupg .aws
 		id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks *.creds *.nk
 		credentials.json* auth.json* secrets.json* .mcp.json* mcp.json*
-		*.sqlite-wal *.sqlite-shm *.sqlite-journal state.db-* state.vscdb* *.notepad .specstory`,
+		state.db-* state.vscdb* *.notepad .specstory`,
 	ofAgent: func(a *host.Agent) string { return a.Secrets },
 }
 
 // Names under which some agents keep transcripts, and others memory. See [shutByName].
 var (
-	stateDatabases = nameSet("state.db* *.sqlite")
+	stateDatabases = nameSet("state.db*")
 	histories      = nameSet("history.jsonl")
 )
+
+// A pin that has been shut stays so, or it would turn up as added.
+var neverPinned = nameSet("state.db* *.sqlite")
 
 var databaseNames = nameSet("*.db *.db3 *.sqlite *.sqlite3 *.duckdb *.mdb")
 
@@ -116,15 +120,15 @@ func isKnownSecret(realPath string, homes host.Homes) bool {
 
 // hasSecretName does not hold for Markdown that only begins as a credential's name does: see [shutByName].
 func hasSecretName(base string) bool {
-	return !pin.IsMarkdown(base) && isOrCopies(base, secretNames.has) || host.IsTranscript(base)
+	return !pin.IsMarkdown(base) && isOrCopies(base, secretNames.has) || host.IsTranscript(base) || database.HasJournalName(base)
 }
 
-// shutByName judges a name that is not opened, though it could be memory. Only for a database is there an exception: see [Root.isOwnersDatabase].
+// shutByName judges a name that is not opened, though it could be memory. Only for a database is there an exception: see [Root.judgeDatabase].
 func shutByName(base string) Verdict {
 	switch {
 	case secretNames.has(base) && pin.IsMarkdown(base):
 		return SoundsSecret
-	case stateDatabases.has(base):
+	case stateDatabases.has(base), database.HasUsualName(uncopied(base)):
 		return Database
 	case histories.has(base):
 		return SoundsTranscript

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sidecar/memory/database"
 	"sidecar/memory/host"
 	"sidecar/memory/rime"
 )
@@ -197,7 +198,7 @@ func (r Root) guess(rel string, signs func(folder string) Signs) Verdict {
 		parent := rel[:max(end, 0)]
 		end += 1 + len(name)
 		isFile := end == len(rel)
-		isMemory = isMemory || saysMemory(name)
+		isMemory = isMemory || saysMemory(name) || isFile && isMemoryHistory(name, folder)
 		isSettings := !isMemory && isFile && saysSettings(name, folder)
 		isTranscript := !isMemory && saysTranscript(name)
 		switch {
@@ -216,25 +217,43 @@ func (r Root) guess(rel string, signs func(folder string) Signs) Verdict {
 	return Recorded
 }
 
-// isOwnersDatabase reports whether a file that has the name of an agent's own database is none: it lies in a
-// folder that the owner gave, and nothing on its path suggests transcripts or keys. A pin, once shut, stays so.
-func (r Root) isOwnersDatabase(rel string, signs func(folder string) Signs) bool {
-	base, folder := path.Base(rel), path.Base(cmp.Or(parentOf(rel), r.Dir))
+// judgeDatabase opens a database only if it lies in a folder that the owner gave, and nothing on its path suggests transcripts or keys.
+func (r Root) judgeDatabase(rel string, signs func(folder string) Signs) Verdict {
+	base, folder := uncopied(path.Base(rel)), path.Base(cmp.Or(parentOf(rel), r.Dir))
 	_, inSkill := r.inSkill(rel)
-	if len(r.Only) > 0 || inSkill || r.Pins(rel) || saysSecret(base) || saysTranscript(base) && !saysMemory(base) {
-		return false
+	isMemory := saysMemory(base) || isMemoryHistory(base, folder)
+	switch {
+	case saysSecret(base):
+		return SoundsSecret
+	case saysTranscript(base) && !isMemory:
+		return SoundsTranscript
+	case (len(r.Only) > 0 || inSkill) && !r.Pins(rel):
+		return UnlistedDatabase
+	case r.Pins(rel) && neverPinned.has(path.Base(rel)):
+		return PinnedDatabase
+	case !isMemory && r.mayBeAgentsDatabase(rel, signs):
+		return Database
 	}
-	if saysMemory(base) {
-		return true
-	}
+	return Recorded
+}
+
+// isMemoryHistory reports whether a file is a history.db of memories, such as mem0 keeps, and no transcript.
+func isMemoryHistory(name, folder string) bool {
+	name = uncopied(name)
+	isHistory := database.HasUsualName(name) && strings.EqualFold(stem(name), "history")
+	return isHistory && (saysMemory(folder) || strings.EqualFold(strings.TrimPrefix(folder, "."), "mem0"))
+}
+
+func (r Root) mayBeAgentsDatabase(rel string, signs func(folder string) Signs) bool {
+	base, folder := uncopied(path.Base(rel)), path.Base(cmp.Or(parentOf(rel), r.Dir))
 	liesInAgents := func(folder string) bool { return path.Base(folder)[0] == '.' || saysAgent(path.Base(folder)) }
 	like := likenessAt(parentOf(rel), signs)
 	isAgents := like == agentsHome || anyAncestor(parentOf(rel), liesInAgents) || r.Homes.MayBeSecret(r.realPath(rel), "")
 	mayBeAgents := isAgents || like == workplace || strings.Contains(r.Dir, "/.") || saysAgent(path.Base(r.Dir))
 	if slices.Contains(words(strings.ToLower(base)), "state") || saysAgent(stem(base)) || isNamedAfter(base, folder) {
-		return !mayBeAgents
+		return mayBeAgents
 	}
-	return !isAgents || saysMemory(folder)
+	return isAgents && !saysMemory(folder)
 }
 
 // isRime reports whether a file is one of those that hold a session's digests, and none of its text.

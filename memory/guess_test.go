@@ -85,3 +85,18 @@ func BenchmarkPins(b *testing.B) {
 		})
 	}
 }
+
+func TestOneRuleShutsADatabaseWhateverItsExtension(t *testing.T) {
+	s := alone(Root{Dir: "/p"})
+	beside := func(string) Signs { return Signs{Memory: true} }
+	for _, extension := range strings.Fields(".db .db3 .sqlite .sqlite3 .DB .sqlite3.bak") {
+		for name, want := range map[string]Verdict{
+			"sessions": SoundsTranscript, "transcripts": SoundsTranscript, "history": SoundsTranscript, "memory/sessions": SoundsTranscript,
+			"credentials": SoundsSecret, "state": Database, ".novel/store": Database,
+			"store": Recorded, ".novel/memory": Recorded, "mem0/history": Recorded, ".mem0/history": Recorded,
+		} {
+			assert.Equal(t, want, s.Judge(name+extension, false, beside), name+extension)
+		}
+	}
+	assertSplits(t, func(rel string) bool { return records(s, rel) }, "pinned/facts.db", "pinned/facts.sqlite a.db-wal a.db3-shm a.sqlite3-journal")
+}

@@ -73,7 +73,7 @@ func (s *Selection) Admits(rel string) bool {
 	realPath := s.realPath(rel)
 	return (len(s.Only) == 0 || s.Only.mayMatchAtOrBelow(rel)) && !s.Exclude.match(rel) &&
 		(!s.Skip.match(rel) || s.Spare.namesFolder(rel)) &&
-		!isNoise(path.Base(rel)) && !database.HasJournalName(rel) && !s.isSkillsClutter(rel) && !isKnownSecret(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
+		!isNoise(path.Base(rel)) && !s.isSkillsClutter(rel) && !isKnownSecret(realPath, s.Homes) && !slices.Contains(s.leftOut, realPath)
 }
 
 // Reaches reports whether a walk from the root would be admitted all the way to rel.
@@ -94,12 +94,14 @@ func (s *Selection) Affected(rel string) []string {
 // Verdict is what becomes of a file.
 type Verdict int
 
-// The verdicts. The last three are for what is never opened, and yet could be memory.
+// The verdicts. Those after Private are for what is never opened, and yet could be memory.
 const (
-	Recorded   Verdict = iota
-	Unselected         // it is not wanted, or is another root's
-	Private            // an agent's settings or transcripts
-	Database
+	Recorded         Verdict = iota
+	Unselected               // it is not wanted, or is another root's
+	Private                  // an agent's settings or transcripts
+	Database                 // it may be an agent's own
+	UnlistedDatabase         // it lies where only some kinds of file are read
+	PinnedDatabase
 	SoundsSecret
 	SoundsTranscript
 )
@@ -113,13 +115,13 @@ func (s *Selection) Judge(rel string, isLink bool, signs func(folder string) Sig
 	base := path.Base(rel)
 	if !s.wants(rel, isLink) {
 		if databaseNames.has(base) && saysMemory(rel) {
-			return Database
+			return UnlistedDatabase
 		}
 		return Unselected
 	}
 	verdict := shutByName(base)
-	if verdict == Database && s.isOwnersDatabase(rel, signs) {
-		verdict = Recorded
+	if verdict == Database {
+		verdict = s.judgeDatabase(rel, signs)
 	}
 	if verdict != Recorded || isLink || pin.IsMarkdown(base) {
 		return verdict

@@ -2,9 +2,12 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"sidecar/chain"
 	"sidecar/chain/event"
@@ -62,4 +65,53 @@ func TestADatabaseThatWasRecordedApartFromItsLog(t *testing.T) {
 			w.status(0)
 		})
 	}
+}
+
+func TestShowDiffAndPurgeJoinADatabaseToItsOlderLog(t *testing.T) {
+	w := newWorld(t)
+	w.record()
+	w.connect("w.db", withLog+someFacts+"INSERT INTO facts(fact) VALUES('hunter2')").kill()
+	then := w.recordApart("w.db")
+	for range 2 { // before the first snapshot is recorded, and after
+		require.NotContains(t, w.ok("diff", "shop"), "w.db")
+		require.Empty(t, gjson.Get(w.ok("diff", "--json", "shop/w.db"), "files").Array())
+		w.ok("sync")
+	}
+	for _, at := range []string{then, w.firstSeqOf("shop/w.db")} {
+		require.Equal(t, "ok\n41", w.sql(w.shown("shop/w.db", "--at", at), countFacts))
+	}
+
+	w.sql("w.db", "DELETE FROM facts WHERE fact = 'hunter2'; VACUUM")
+	require.Contains(t, w.ok("diff", "shop/w.db", "--from", then), "41 rows, then 40; 0 added, 1 removed")
+	require.Contains(t, strings.Join(strings.Fields(w.ok("purge", "--yes", "shop/w.db")), " "), "VACUUM it and purge again")
+	require.Contains(t, w.exits(1, "show", "shop/w.db-wal", "--at", then).stderr, "shredded")
+	require.Contains(t, w.exits(1, "restore", "--yes", "shop/w.db", "--at", then).stdout, "shredded")
+	require.Equal(t, "ok\n40", w.sql(w.shown("shop/w.db"), countFacts))
+}
+
+func TestPurgeFollowsADatabaseThatWasRenamedAndChanged(t *testing.T) {
+	w := newWorld(t)
+	w.record()
+	w.connect("a.db", withLog+someFacts+"INSERT INTO facts(fact) VALUES('hunter2')").kill()
+	then := w.recordApart("a.db")
+	w.sql("other.db", "CREATE TABLE facts(fact); INSERT INTO facts VALUES('fact 1')")
+	w.sql("a.db", "DELETE FROM facts WHERE fact = 'hunter2'; VACUUM")
+	require.NoError(t, os.Rename(w.path("a.db"), w.path("b.db")))
+	require.JSONEq(t, `["shop/a.db"]`, gjson.Get(w.ok("purge", "--yes", "--json", "shop/b.db"), "renamed").Raw)
+	for _, name := range []string{"shop/a.db", "shop/a.db-wal"} {
+		require.Contains(t, w.exits(1, "show", name, "--at", then).stderr, "shredded")
+	}
+}
+
+func TestADatabaseThatIsNowShutIsNoLoss(t *testing.T) {
+	w := newWorld(t)
+	w.record()
+	for _, name := range []string{"sessions.db", "credentials.db"} {
+		w.connect(name, withLog+someFacts+"PRAGMA wal_checkpoint(truncate); DELETE FROM facts WHERE id = 1").kill()
+		w.recordApart(name)
+	}
+	w.remove("credentials.db")
+	w.ok("sync")
+	require.Zero(t, w.status(0).Files)
+	require.Equal(t, []string{"shop/sessions.db"}, w.refusedNames())
 }

@@ -292,7 +292,7 @@ func TestADiffOfADatabaseSpeaksOfTablesAndRows(t *testing.T) {
 @@ table old: removed, with 0 rows @@
 -CREATE TABLE old(a)
 @@ table search: 0 rows, then 1; 1 added, 0 removed, 0 changed @@
-+id=1 c0="found"
++rowid=1 body="found"
 `
 	require.Contains(t, w.ok("diff", "shop/memory.db"), patch)
 	w.ok("sync")

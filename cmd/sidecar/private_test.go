@@ -119,15 +119,15 @@ func TestF17WhatIsLeftOutAndCouldBeMemoryIsNamed(t *testing.T) {
 		const silent = `memory.sqlite-wal memory.sqlite-shm .env auth.json id_rsa a.md.tmp .claude/settings.json
 			.codex/state_5.sqlite .codex/history.jsonl .qwen/settings.json .novel/sessions/a.jsonl`
 		w.write("MEMORY.md", "a fact\n")
-		w.write("cache.db", "bytes\n")
+		w.write("facts.db", "bytes\n")
 		begin()
 		w.plant(w.root, named+" "+silent, secret)
 		for range 2 { // before it is recorded, and after
 			require.Equal(w, named, strings.ReplaceAll(strings.Join(w.refusedNames(), " "), "shop/", ""))
 			w.ok("sync")
 		}
-		require.Contains(w, w.ok("status"), "shop/agent.sqlite: a database, which is not recorded")
-		require.Equal(w, []string{"shop/MEMORY.md", "shop/cache.db"}, w.recordedNames())
+		require.Contains(w, w.ok("status"), "shop/agent.sqlite: a database whose name or folder suggests")
+		require.Equal(w, []string{"shop/MEMORY.md", "shop/facts.db"}, w.recordedNames())
 		w.remove("agent.sqlite")
 		require.NotContains(w, w.refusedNames(), "shop/agent.sqlite")
 	})

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -139,7 +140,7 @@ func lineOf(t Table, row *sqlite3.Stmt) string {
 	var values []string
 	for i, column := range t.Columns {
 		if row.ColumnType(i) != sqlite3.NULL {
-			values = append(values, Quote(column)+"="+valueOf(row, i))
+			values = append(values, Quote(cmp.Or(t.labels[column], column))+"="+valueOf(row, i))
 		}
 	}
 	return strings.Join(values, " ")

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,14 +13,16 @@ var (
 		"cache caches cached tmp temp scratch lock locks lease leases")
 	passingColumns = strings.Fields("attempts retries retry_count max_attempts locked_by locked_at locked_until claimed_by claimed_at " +
 		"visible_at available_at run_at enqueued_at queued_at")
-	memoryWords = strings.Fields("memory memories fact facts note notes knowledge observations")
+	// A whole file takes a plainer word: jobs.db may be a list of vacancies.
+	passingFileWords = strings.Fields("queue queues outbox spool cache caches tmp temp scratch lock locks")
+	memoryWords      = strings.Fields("memory memories fact facts note notes knowledge observations")
 )
 
-// says reports whether one of the words of a table's name is in a list.
-func (t Table) says(list []string) bool {
+// says reports whether one of the words of a name is in a list.
+func says(name string, list []string) bool {
 	var spaced strings.Builder
 	afterSmall := false
-	for _, r := range t.Name {
+	for _, r := range name {
 		if !unicode.IsLetter(r) || afterSmall && unicode.IsUpper(r) {
 			spaced.WriteByte(' ')
 		}
@@ -32,12 +35,15 @@ func (t Table) says(list []string) bool {
 }
 
 // IsMemory reports whether a table is named as memory is.
-func (t Table) IsMemory() bool { return t.says(memoryWords) }
+func (t Table) IsMemory() bool { return says(t.Name, memoryWords) }
 
 func (t Table) isPassing() bool {
 	hasColumn := slices.ContainsFunc(t.Columns, func(column string) bool { return slices.Contains(passingColumns, strings.ToLower(column)) })
-	return t.says(passingWords) || hasColumn && !t.IsMemory()
+	return says(t.Name, passingWords) || hasColumn && !t.IsMemory()
 }
+
+// IsPassingFile reports whether a database is itself named as a cache or a queue.
+func IsPassingFile(name string) bool { return says(path.Base(name), passingFileWords) }
 
 // Lasting returns the tables whose rows are meant to stay.
 func Lasting(tables []Table) []Table { return slices.DeleteFunc(slices.Clone(tables), Table.isPassing) }

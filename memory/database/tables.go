@@ -21,8 +21,9 @@ type Table struct {
 	// Searched marks a full-text table, which is often a copy of another.
 	Searched bool
 
-	source string   // the table that has its rows
-	key    []string // the columns of its primary key
+	labels map[string]string // the names that a full-text table's columns were given
+	source string            // the table that has its rows
+	key    []string          // the columns of its primary key
 }
 
 // object is an entry of the schema.
@@ -60,13 +61,20 @@ func (c conn) tables() (tables []Table, err error) {
 	if err != nil {
 		return nil, err
 	}
+	definitions := map[string]string{}
 	for _, o := range objects {
+		if o.isVirtual { // which sorts before what it keeps
+			definitions[o.name] = o.sql
+		}
 		t := Table{Name: o.name, source: o.name}
 		if o.isShadow {
 			t.Name, t.Searched = strings.CutSuffix(o.name, "_content")
 		}
 		if o.kind != "table" || o.isVirtual || o.isShadow && !t.Searched {
 			continue
+		}
+		if t.Searched {
+			t.labels = labelsOf(definitions[t.Name])
 		}
 		if len(tables) == mostTables {
 			return nil, fmt.Errorf("it has more than %d tables", mostTables)
@@ -84,6 +92,28 @@ func (c conn) tables() (tables []Table, err error) {
 		tables = append(tables, t)
 	}
 	return tables, nil
+}
+
+// argument matches one of a virtual table's: its first word, which may be quoted, and the rest.
+var argument = sync.OnceValue(func() *regexp.Regexp {
+	const quoted = `"[^"]*"|'[^']*'|\[[^]]*]|` + "`[^`]*`"
+	return regexp.MustCompile(`(` + quoted + `|[^\s,=()]+)((?:` + quoted + `|[^,])*)`)
+})
+
+// labelsOf gives the names of a full-text table's columns, by what FTS5 and FTS4 call them where they keep the rows.
+func labelsOf(definition string) map[string]string {
+	labels, n := map[string]string{}, 0
+	_, arguments, _ := strings.Cut(definition, "(")
+	for _, match := range argument().FindAllStringSubmatch(arguments, -1) {
+		if strings.HasPrefix(strings.TrimSpace(match[2]), "=") { // an option
+			continue
+		}
+		name := strings.Trim(match[1], "\"'`[]")
+		labels[fmt.Sprint("c", n)], labels[fmt.Sprint("c", n, name)] = name, name
+		n++
+	}
+	labels["id"], labels["docid"] = "rowid", "rowid"
+	return labels
 }
 
 // rows calls see for each row. It passes over a table that cannot be read without a collation of its program's.
@@ -139,6 +169,12 @@ func (m Marks) Minus(others Marks) (left Marks) {
 	return left
 }
 
+// Has reports whether a mark is among them.
+func (m Marks) Has(mark uint64) bool {
+	_, found := slices.BinarySearch(m, mark)
+	return found
+}
+
 // ByTable has the marks of each table.
 type ByTable map[string]Marks
 
@@ -151,7 +187,7 @@ func (b ByTable) Of(tables []Table) (all Marks) {
 	return all
 }
 
-// Gists marks each row by its longest text or, if it has none, by all its values.
+// Gists marks each row by its main text or, if it has none, by all its values.
 // A row keeps that mark through a migration, a move to another table, a new id or a new count.
 func Gists(image []byte) (ByTable, error) { return markRows(image, gistOf) }
 
@@ -181,16 +217,11 @@ func markRows(image []byte, mark func(*sqlite3.Stmt) uint64) (ByTable, error) {
 }
 
 func gistOf(row *sqlite3.Stmt) uint64 {
-	longest, length := -1, 0
-	for i := range row.ColumnCount() {
-		if row.ColumnType(i) == sqlite3.TEXT && len(row.ColumnRawText(i)) > length {
-			longest, length = i, len(row.ColumnRawText(i))
-		}
-	}
-	if longest < 0 {
+	text, _ := mainText(row)
+	if len(text) == 0 {
 		return wholeOf(row)
 	}
-	return maphash.Bytes(seed, row.ColumnRawText(longest))
+	return maphash.Bytes(seed, text)
 }
 
 // wholeOf passes over what is NULL, so that a new column changes no row.

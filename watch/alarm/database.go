@@ -14,23 +14,47 @@ import (
 type inspection struct {
 	counted, checked, marked bool
 
-	tables    []database.Table // the lasting ones
-	countErr  error
-	isUnsound bool
-	gists     database.ByTable // nil if they cannot be had
+	tables, lasting []database.Table
+	countErr        error
+	isUnsound       bool
+	gists           database.ByTable // nil if they cannot be had
 }
 
-// tables reports false for a version whose rows cannot be counted. One that is deleted or empty has none.
+// tables returns the lasting ones. It reports false for a version whose rows cannot be counted. One that is deleted or empty has none.
 func (t texts) tables(v version) ([]database.Table, bool) {
 	if v.database == nil {
 		return nil, v.Deleted || v.Size == 0
 	}
 	if !v.database.counted {
 		tables, err := database.Tables(t.content(v.File))
-		v.database.tables, v.database.countErr, v.database.counted = database.Lasting(tables), err, true
+		v.database.tables, v.database.lasting = tables, database.Lasting(tables)
+		v.database.countErr, v.database.counted = err, true
 		t.lines += 32 * len(tables)
 	}
-	return v.database.tables, v.database.countErr == nil
+	return v.database.lasting, v.database.countErr == nil
+}
+
+// allTables includes queues and caches.
+func (t texts) allTables(v version) []database.Table {
+	if _, isCounted := t.tables(v); !isCounted || v.database == nil {
+		return nil
+	}
+	return v.database.tables
+}
+
+func (v version) isGone() bool { return v.Deleted || v.Size == 0 }
+
+// atStake returns the tables whose rows count, if one version has become another.
+// A program drains its queues, but it does not delete their file, unless that is all that the file is for.
+func (t texts) atStake(before, after version) []database.Table {
+	tables, _ := t.tables(before)
+	switch {
+	case after.isGone() && database.IsPassingFile(before.Name()):
+		tables = slices.DeleteFunc(slices.Clone(tables), func(table database.Table) bool { return !table.IsMemory() })
+	case after.isGone():
+		tables = t.allTables(before)
+	}
+	return database.Originals(tables)
 }
 
 // isUnsound reports whether a version is known to be one that SQLite would call damaged, or no database at all.
@@ -45,8 +69,8 @@ func (t texts) isUnsound(v version) bool {
 	return v.database.isUnsound
 }
 
-// gists returns those of the rows in some of a version's tables.
-func (t texts) gists(v version, tables []database.Table) database.Marks {
+// gists returns those of a version's rows, or nil if they cannot be had.
+func (t texts) gists(v version) database.ByTable {
 	if v.database == nil {
 		return nil
 	}
@@ -59,13 +83,29 @@ func (t texts) gists(v version, tables []database.Table) database.Marks {
 			t.lines += len(marks)
 		}
 	}
-	return v.database.gists.Of(tables)
+	return v.database.gists
 }
 
-// allGists returns those of all a version's lasting rows.
-func (t texts) allGists(v version) database.Marks {
-	tables, _ := t.tables(v)
-	return t.gists(v, tables)
+// missing returns the gists of the rows that some tables had in the last of some versions, and that are
+// neither there in a later one nor moved. A table that had a row's text all along, as an audit does, is no place to have moved to.
+func (t texts) missing(until subject, tables []database.Table, later version) (all database.Marks) {
+	others, _ := t.tables(later)
+	had, has := t.gists(until.now()), t.gists(later)
+	for _, table := range tables {
+		gone := had[table.Name].Minus(has[table.Name])
+		for _, other := range others {
+			wasApart := func(gist uint64) bool {
+				return slices.ContainsFunc(until, func(v version) bool { return t.gists(v)[table.Name].Has(gist) != t.gists(v)[other.Name].Has(gist) })
+			}
+			if other.Name != table.Name {
+				found := gone.Minus(gone.Minus(has[other.Name]))
+				gone = gone.Minus(slices.DeleteFunc(found, func(gist uint64) bool { return !wasApart(gist) }))
+			}
+		}
+		all = append(all, gone...)
+	}
+	slices.Sort(all)
+	return all
 }
 
 // withDatabases adds to a verdict the databases that the burst has damaged.
@@ -92,7 +132,11 @@ func (t trial) judgeDatabase(files []history.File) (lost history.LostFile, isLos
 		return lost, false
 	}
 	lost, isLost = t.corruption(s)
-	if cut, isCut := t.cutRows(s); isCut && (!isLost || cut.Before < lost.Before) {
+	cut, isCut := t.cutRows(s)
+	if !isCut {
+		cut, isCut = t.erasure(s)
+	}
+	if isCut && (!isLost || cut.Before < lost.Before) {
 		cut.Harm = lost.Harm
 		lost, isLost = cut, true
 	}
@@ -124,54 +168,67 @@ func (t trial) corruption(s subject) (history.LostFile, bool) {
 
 // cut is a fall in the number of some tables' rows, from one version to a later one.
 type cut struct {
-	before, after version
-	tables        []database.Table
-	rows          int
+	until  subject // the versions up to the one before it
+	after  version
+	tables []database.Table
+	rows   int
+}
+
+func (c cut) lost(now version) history.LostFile {
+	before := c.until.now()
+	return history.LostFile{Name: before.Ref.ID, Before: before.Seq, After: c.after.Seq, Lines: 1, Rows: c.rows, Deleted: now.Deleted}
+}
+
+// nearWorst returns the last cut that is about as large as any. A few rows that went earlier were an edit.
+func nearWorst(cuts []cut) (cut, bool) {
+	most := 0
+	for _, c := range cuts {
+		most = max(most, c.rows)
+	}
+	for _, c := range slices.Backward(cuts) {
+		if c.rows > 0 && c.rows >= most-most/20 {
+			return c, true
+		}
+	}
+	return cut{}, false
+}
+
+// groupsOf gives all of some tables together, and each that is named as memory by itself.
+func groupsOf(tables []database.Table) [][]database.Table {
+	groups := [][]database.Table{tables}
+	for _, table := range tables {
+		if table.IsMemory() && len(tables) > 1 {
+			groups = append(groups, []database.Table{table})
+		}
+	}
+	return groups
 }
 
 // cutRows finds the largest fall in the number of rows that is a loss, if those rows are still gone.
 func (t trial) cutRows(s subject) (history.LostFile, bool) {
 	var cuts []cut
-	most := 0
-	for i, before := range s[:len(s)-1] {
-		worst := t.worstCut(before, s[i+1:])
-		if worst.rows > 0 {
-			cuts, most = append(cuts, worst), max(most, worst.rows)
-		}
+	for i := 1; i < len(s); i++ {
+		cuts = append(cuts, t.worstCut(s[:i], s[i:]))
 	}
-	for _, c := range slices.Backward(cuts) {
-		if c.rows < most-most/20 { // a few rows that went earlier were an edit
-			continue
-		}
-		c.rows = min(c.rows, t.stillGone(c, s.now()))
-		mended, _ := t.texts.isDatabaseMended(c.before, c.after, s.now())
-		lost := history.LostFile{Name: c.before.Ref.ID, Before: c.before.Seq, After: c.after.Seq, Lines: 1, Rows: c.rows, Deleted: s.now().Deleted}
-		return lost, t.isCut(c) && !mended
+	c, found := nearWorst(cuts)
+	if !found {
+		return history.LostFile{}, false
 	}
-	return history.LostFile{}, false
+	c.rows = min(c.rows, t.stillGone(c, s.now()))
+	mended, _ := t.texts.isDatabaseMended(c.until.now(), c.after, s.now())
+	return c.lost(s.now()), t.isCut(c) && !mended
 }
 
-// worstCut weighs all of a version's tables together, and each that is named as memory by itself.
-func (t trial) worstCut(before version, later []version) (worst cut) {
-	tables, isCounted := t.texts.tables(before)
-	if !isCounted {
-		return worst
-	}
-	tables = database.Originals(tables)
-	groups := [][]database.Table{tables}
-	for _, table := range tables {
-		if table.IsMemory() {
-			groups = append(groups, []database.Table{table})
-		}
-	}
+func (t trial) worstCut(until subject, later []version) (worst cut) {
 	for _, after := range later {
 		left, isCounted := t.texts.tables(after)
 		if !isCounted {
 			continue
 		}
+		tables := t.texts.atStake(until.now(), after)
 		rowsLeft, renamed := pairUp(tables, left)
-		for _, group := range groups {
-			c := cut{before, after, group, -renamed}
+		for _, group := range groupsOf(tables) {
+			c := cut{until, after, group, -renamed}
 			for _, table := range group {
 				c.rows += max(0, table.Rows-rowsLeft[table.Name])
 			}
@@ -182,6 +239,53 @@ func (t trial) worstCut(before version, later []version) (worst cut) {
 	}
 	return worst
 }
+
+// erasure finds rows whose text was blanked or replaced wholesale, though their number may not have fallen.
+func (t trial) erasure(s subject) (history.LostFile, bool) {
+	now := s.now()
+	if t.texts.gists(now) == nil {
+		return history.LostFile{}, false
+	}
+	var cuts []cut
+	for i := 1; i < len(s); i++ {
+		var worst cut
+		for _, group := range t.texts.erasable(s[i-1]) {
+			c := cut{s[:i], now, group, len(t.texts.missing(s[:i], group, now))}
+			if c.rows > worst.rows && t.isWholesale(c) {
+				worst = c
+			}
+		}
+		cuts = append(cuts, worst)
+	}
+	c, found := nearWorst(cuts)
+	if !found {
+		return history.LostFile{}, false
+	}
+	missing := t.texts.missing(c.until, c.tables, now)
+	for _, v := range slices.Backward(s[len(c.until):]) {
+		if t.texts.gists(v) != nil && len(t.texts.missing(c.until, c.tables, v)) >= c.rows {
+			c.after = v
+		}
+	}
+	erased, err := database.Erased(t.texts.content(c.until.now().File), t.texts.content(now.File), c.tables, missing)
+	c.rows = erased
+	return c.lost(now), err == nil && t.isWholesale(c)
+}
+
+// erasable returns the groups of tables whose text matters: those of [groupsOf], and a table that is most of its database.
+func (t texts) erasable(v version) [][]database.Table {
+	tables := t.atStake(v, v)
+	groups := groupsOf(tables)
+	for _, table := range tables {
+		if len(tables) > 1 && !table.IsMemory() && 2*table.Rows >= database.Rows(tables) {
+			groups = append(groups, []database.Table{table})
+		}
+	}
+	return groups
+}
+
+// isWholesale asks for more than a cut does, since rows are often reworded.
+func (t trial) isWholesale(c cut) bool { return t.isCut(c) && 4*c.rows >= 3*database.Rows(c.tables) }
 
 // pairUp returns the rows that are left in each of some tables, and those in tables that are new, as a migration's are.
 func pairUp(tables, later []database.Table) (left map[string]int, inNew int) {
@@ -201,24 +305,23 @@ func pairUp(tables, later []database.Table) (left map[string]int, inNew int) {
 
 func (t trial) isCut(c cut) bool {
 	least := t.Thresholds
-	if c.after.Deleted || c.after.Size == 0 {
+	if c.after.isGone() {
 		least.FileLines = 1
 	}
 	return least.isFileShare(c.rows, database.Rows(c.tables))
 }
 
-// stillGone counts the rows from before a cut that are in no table now, nor in a database to which a deleted one has moved.
+// stillGone counts the rows from before a cut that are missing now, and in no database to which a deleted one has moved.
 func (t trial) stillGone(c cut, now version) (rows int) {
-	present := t.texts.allGists(now)
+	var elsewhere database.Marks
 	if now.Deleted {
-		present = t.writtenGists()
+		elsewhere = t.writtenGists()
 	}
 	for _, table := range c.tables { // each by itself, since one may have been a copy of another
-		had := t.texts.gists(c.before, []database.Table{table})
-		if len(had) < table.Rows { // they are too many to mark
+		if len(t.texts.gists(c.until.now())[table.Name]) < table.Rows { // they are too many to mark
 			return c.rows
 		}
-		rows += len(had.Minus(present))
+		rows += len(t.texts.missing(c.until, []database.Table{table}, now).Minus(elsewhere))
 	}
 	return rows
 }
@@ -228,7 +331,7 @@ func (t trial) writtenGists() (all database.Marks) {
 	for file := range t.Written {
 		other := t.texts.version(file)
 		if other.database != nil && !t.texts.isUnsound(other) {
-			all = append(all, t.texts.allGists(other)...)
+			all = append(all, t.texts.gists(other).Of(t.texts.allTables(other))...)
 		}
 	}
 	slices.Sort(all)
@@ -244,14 +347,15 @@ func (t texts) isDatabaseMended(good, damaged, now version) (mended, isDatabase 
 	if now.database == nil || t.isUnsound(now) && !t.isUnsound(good) {
 		return false, true
 	}
-	had := t.gists(good, database.Originals(tables))
+	atStake := t.atStake(good, damaged)
+	had := t.gists(good).Of(atStake)
 	if len(had) == 0 {
 		left, _ := t.tables(now)
 		return 10*database.Rows(left) >= 9*database.Rows(tables), true
 	}
-	lost, missing := had, had.Minus(t.allGists(now))
+	lost, missing := had, t.missing(subject{good}, atStake, now)
 	if !t.isUnsound(damaged) || t.isUnsound(good) {
-		lost = had.Minus(t.allGists(damaged))
+		lost = t.missing(subject{good}, atStake, damaged)
 	}
 	back := lost.Minus(missing)
 	return 10*len(back) >= 9*len(lost), true

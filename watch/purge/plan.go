@@ -7,7 +7,9 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/memory/database"
 	"sidecar/watch/pins"
+	"sidecar/watch/restore"
 	"sidecar/watch/view"
 )
 
@@ -26,6 +28,8 @@ type Spared struct {
 	Hash event.Digest `json:"hash"`
 	Name event.Text   `json:"name"` // the file that keeps it
 	Why  Use          `json:"why"`
+	// A database keeps deleted rows in its free space.
+	Database bool `json:"database,omitempty"`
 }
 
 // Use is why content is spared.
@@ -45,13 +49,13 @@ func inUse(s *history.Snapshot, replacing []history.Approval) map[event.Digest]S
 		name, _ := s.NameOf(string(record.Path))
 		for _, version := range record.Versions {
 			if !record.Lapsed && !slices.ContainsFunc(replacing, func(a history.Approval) bool { return a.Path == record.Path }) {
-				used[version.Ref.Hash] = Spared{version.Ref.Hash, cmp.Or(event.Text(name), version.Ref.ID), Approved}
+				used[version.Ref.Hash] = Spared{Hash: version.Ref.Hash, Name: cmp.Or(event.Text(name), version.Ref.ID), Why: Approved}
 			}
 		}
 	}
 	for _, root := range s.Watched() {
 		for file := range s.Current().Below(string(root.Name)) {
-			used[file.Ref.Hash] = Spared{file.Ref.Hash, file.Ref.ID, OnDisk}
+			used[file.Ref.Hash] = Spared{Hash: file.Ref.Hash, Name: file.Ref.ID, Why: OnDisk}
 		}
 	}
 	return used
@@ -94,6 +98,10 @@ func Find(v view.View, names []string) (plan Plan) {
 	asked := history.NamesOf(names...)
 	followed, renamed := underOtherNames(v, asked)
 	plan.Renamed = renamed.Sorted()
+	journals := history.Names{}
+	for _, file := range journalsOf(v, asked, renamed, followed) {
+		followed[file.Seq], journals[file.Name()] = true, true
+	}
 	used, doomed := inUse(v.Snapshot, sameBlocks(v, asked)), map[event.Digest]bool{}
 	for file := range v.AllStored() {
 		if _, seen := doomed[file.Ref.Hash]; seen || !v.Available(file) || !asked.Covers(file.Name()) && !followed[file.Seq] {
@@ -102,19 +110,41 @@ func Find(v view.View, names []string) (plan Plan) {
 		spared, isSpared := used[file.Ref.Hash]
 		doomed[file.Ref.Hash] = !isSpared
 		if isSpared {
+			content, _ := v.Read(file)
+			spared.Database = database.Is(content)
 			plan.Spared = append(plan.Spared, spared)
 		} else {
 			plan.Doomed = append(plan.Doomed, file)
 		}
 	}
 	for file := range v.AllVersions() {
-		if doomed[file.Ref.Hash] && !asked.Covers(file.Name()) && !renamed[file.Name()] {
+		if doomed[file.Ref.Hash] && !asked.Covers(file.Name()) && !renamed[file.Name()] && !journals[file.Name()] {
 			plan.Shared = append(plan.Shared, file.Name())
 		}
 	}
 	plan.Shared = slices.Compact(plan.Shared)
 	plan.Needed = neededByIncidents(v, doomed).Sorted()
 	return plan
+}
+
+// journalsOf returns the versions that format 1 recorded of some databases' journals. Under
+// another name, it leaves out those from when that name was a different database's.
+func journalsOf(v view.View, asked, renamed history.Names, followed map[int64]bool) (journals []history.File) {
+	isOwn := func(name string, seq int64) bool {
+		main, existed := v.Version(name, seq)
+		isFollowed := func(file history.File) bool { return followed[file.Seq] && file.SameContent(main) }
+		return !existed || main.Deleted || slices.ContainsFunc(slices.Collect(v.Versions(name)), isFollowed)
+	}
+	for file := range v.AllVersions() {
+		name, mayBe := database.Of(file.Name())
+		if !mayBe || file.Deleted || file.Size == 0 {
+			continue
+		}
+		if (asked[name] || renamed[name] && isOwn(name, file.Seq)) && restore.IsJournal(v, file) {
+			journals = append(journals, file)
+		}
+	}
+	return journals
 }
 
 func neededByIncidents(v view.View, doomed map[event.Digest]bool) history.Names {
@@ -134,7 +164,7 @@ func neededByIncidents(v view.View, doomed map[event.Digest]bool) history.Names 
 // underOtherNames returns the seqs of what some files held, or had quoted, under other names, and those names.
 func underOtherNames(v view.View, asked history.Names) (seqs map[int64]bool, names history.Names) {
 	elsewhere := inOtherRoots(v, asked)
-	versions := followRenames(v.Snapshot, func(name string) bool { return asked.Covers(name) || elsewhere[name] }, v.Read)
+	versions := followRenames(v, func(name string) bool { return asked.Covers(name) || elsewhere[name] })
 	for name := range elsewhere {
 		versions = slices.AppendSeq(versions, v.Versions(name))
 	}

@@ -1,13 +1,16 @@
 package purge
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
-	"sidecar/watch/alarm"
+	"sidecar/memory/database"
+	"sidecar/watch/restore"
 	"sidecar/watch/text"
+	"sidecar/watch/view"
 )
 
 // Receipts know no renames. One is inferred where a file is deleted and, at about that
@@ -29,16 +32,16 @@ func near(a, b time.Time) bool { return a.Sub(b).Abs() <= window }
 
 // followRenames returns the versions that some files had under earlier and later names, and those
 // in [history.LostAndFound] that resemble them.
-func followRenames(s *history.Snapshot, asked func(name string) bool, read alarm.Reader) (versions []history.File) {
+func followRenames(v view.View, asked func(name string) bool) (versions []history.File) {
 	var own, others []*life
-	for _, l := range lives(s) {
+	for _, l := range lives(v.Snapshot) {
 		if asked(l.first().Name()) {
 			own = append(own, l)
 		} else {
 			others = append(others, l)
 		}
 	}
-	m := newMatcher(slices.Concat(own, others), read)
+	m := newMatcher(slices.Concat(own, others), v)
 	earlier := reach(own, others, func(known, other *life) bool { return m.became(other, known) || m.strayedFrom(other, known) })
 	later := reach(own, others, m.became)
 	for _, l := range slices.Concat(earlier, later) {
@@ -85,14 +88,14 @@ func reach(known, others []*life, linked func(known, other *life) bool) (reached
 
 // matcher compares lives, and reads each content once.
 type matcher struct {
-	read    alarm.Reader
+	view    view.View
 	lines   map[event.Digest]text.Set
 	movedTo map[*life][]*life // where the last bytes of a life that has ended turned up
 	moved   map[*life]bool    // it began with such bytes
 }
 
-func newMatcher(all []*life, read alarm.Reader) matcher {
-	m := matcher{read: read, lines: map[event.Digest]text.Set{}, movedTo: map[*life][]*life{}, moved: map[*life]bool{}}
+func newMatcher(all []*life, v view.View) matcher {
+	m := matcher{view: v, lines: map[event.Digest]text.Set{}, movedTo: map[*life][]*life{}, moved: map[*life]bool{}}
 	ended := map[event.Digest][]*life{}
 	for _, l := range all {
 		if !l.ended.IsZero() && l.last().Size > 0 {
@@ -128,7 +131,7 @@ func (m matcher) strayedFrom(stray, known *life) bool {
 		slices.ContainsFunc(known.versions, func(v history.File) bool { return m.livesOnIn(stray.first(), v) })
 }
 
-// livesOnIn reports whether half the lines of one version are in another.
+// livesOnIn reports whether half the lines or rows of one version are in another.
 // Front matter and headings, which unrelated notes have in common, do not count.
 func (m matcher) livesOnIn(earlier, later history.File) bool {
 	had := m.linesOf(earlier)
@@ -137,19 +140,31 @@ func (m matcher) livesOnIn(earlier, later history.File) bool {
 }
 
 func (m matcher) linesOf(file history.File) text.Set {
+	file, content, _ := restore.WithLog(m.view, file, math.MaxInt64)
 	lines, known := m.lines[file.Ref.Hash]
 	if known {
 		return lines
 	}
-	if content, ok := m.read(file); ok && !text.IsBinary(content) {
+	if content == nil {
+		content, _ = m.view.Read(file)
+	}
+	switch {
+	case database.Is(content):
+		gists, _ := database.Gists(content)
+		for _, rows := range gists {
+			for _, row := range rows {
+				lines = append(lines, text.Line(row))
+			}
+		}
+	case !text.IsBinary(content):
 		_, body, _ := text.SplitFrontMatter(content)
 		for line := range text.NonBlank(body) {
 			if line[0] != '#' {
 				lines = append(lines, text.LineOf(line))
 			}
 		}
-		lines = text.NewSet(lines)
 	}
+	lines = text.NewSet(lines)
 	m.lines[file.Ref.Hash] = lines
 	return lines
 }

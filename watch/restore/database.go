@@ -57,8 +57,9 @@ func (p *planner) lostDatabase(injuries []injury, now history.File) bool {
 	}
 	damaged, _ := p.read(worst.damaged)
 	present, _ := p.read(now)
-	newer := lastingRows(present).Minus(lastingRows(good))
-	since := newer.Minus(lastingRows(damaged))
+	wasGone := len(damaged) == 0
+	newer := rowsThatCount(present, wasGone).Minus(rowsThatCount(good, wasGone))
+	since := newer.Minus(rowsThatCount(damaged, wasGone))
 	if len(since) > 0 && database.Check(present) == nil {
 		p.refuse(name, fmt.Errorf("it has gained or changed %s since the loss, and a database cannot be merged; "+
 			"restore it with --at %d all the same, and history keeps them", english.Plural(len(since), "row", ""), worst.good.Seq))
@@ -70,54 +71,90 @@ func (p *planner) lostDatabase(injuries []injury, now history.File) bool {
 	return true
 }
 
-// lastingRows gives none for what cannot be read.
-func lastingRows(image []byte) database.Marks {
+// rowsThatCount gives the lasting ones or, of a database that was lost whole, all. It gives none for what cannot be read.
+func rowsThatCount(image []byte, wasGone bool) database.Marks {
 	tables, _ := database.Tables(image)
+	if !wasGone {
+		tables = database.Lasting(tables)
+	}
 	rows, _ := database.Wholes(image)
-	return rows.Of(database.Lasting(tables))
+	return rows.Of(tables)
 }
 
 // Format 1 recorded a database's main file and its journals as files of their own.
 
-// isJournal reports whether a version is such a journal, which comes back only as a part of its database.
-func (p *planner) isJournal(file history.File) bool {
+// IsJournal reports whether a version is such a journal, which counts only as a part of its database.
+func IsJournal(v view.View, file history.File) bool {
 	name, mayBe := database.Of(file.Name())
-	if !mayBe {
-		return false
+	if !mayBe || database.HasUsualName(name) {
+		return mayBe
 	}
-	main, _ := p.Ever().File(name)
-	content, _ := p.Read(main)
-	own, _ := p.Read(file)
-	return database.HasJournalName(file.Name()) || database.Is(content) || database.IsJournal(own)
+	main, _ := v.Ever().File(name)
+	content, _ := v.Read(main)
+	own, _ := v.Read(file)
+	return database.Is(content) || database.IsJournal(own)
 }
 
-// withLog folds into a step's version the log that was recorded after it, up to some receipt, if the two make a sound database.
-func (p *planner) withLog(step Step, until int64) Step {
-	name := step.To.Name()
-	if _, hadLog := p.Ever().File(name + database.LogSuffix); !hadLog || step.To.Deleted || step.To.Seq == 0 {
-		return step
+func (p *planner) isJournal(file history.File) bool { return IsJournal(p.View, file) }
+
+const errLogPurged = history.Reason("its log was shredded, by purge")
+
+// WithLog folds into a version the log that it had as of a receipt, if the two make a sound database.
+// Otherwise it returns the version as it is, and no content.
+func WithLog(v view.View, file history.File, until int64) (whole history.File, content []byte, err error) {
+	last, hasLog := logOf(v, file, until)
+	if !hasLog {
+		return file, nil, nil
 	}
-	for version := range p.Versions(name) {
-		if version.Seq > step.To.Seq {
-			until = min(until, version.Seq)
+	main, isThere := v.Read(file)
+	if !isThere || !v.Available(file) && file.Size > 0 {
+		return file, nil, nil
+	}
+	if v.Shredded(last) == history.Purged {
+		return file, nil, errLogPurged
+	}
+	log, _ := v.Read(last)
+	folded, hasCommits := database.Fold(main, log, v.Settings.MaxFile)
+	if !hasCommits || database.Check(folded) != nil {
+		return file, nil, nil
+	}
+	return mergedStep(file, folded).To, folded, nil
+}
+
+// logOf returns the last log that was recorded with a version or after it, up to some receipt.
+func logOf(v view.View, file history.File, until int64) (history.File, bool) {
+	name := file.Name() + database.LogSuffix
+	if _, hadLog := v.Ever().File(name); !hadLog || file.Deleted || file.Seq == 0 {
+		return history.File{}, false
+	}
+	for log := range v.Versions(name) {
+		if log.At.Equal(file.At) { // one scan found both
+			until = max(until, log.Seq)
 		}
 	}
-	last, _ := p.Version(name+database.LogSuffix, until)
-	if last.Deleted {
-		last, _ = p.Version(name+database.LogSuffix, last.Seq-1)
+	var next history.File
+	for version := range v.Versions(file.Name()) {
+		if version.Seq > file.Seq {
+			next, until = version, min(until, version.Seq)
+			break
+		}
 	}
-	if last.Seq < step.To.Seq { // a checkpoint has put it in the main file
-		return step
+	last, _ := v.Version(name, until)
+	if last.Deleted && next.Seq != 0 || last.At.Equal(next.At) && last.Seq != 0 { // that goes with the next version
+		last, _ = v.Version(name, last.Seq-1)
 	}
-	main, _ := p.Read(step.To)
-	log, _ := p.Read(last)
-	folded, hasCommits := database.Fold(main, log, p.Settings.MaxFile)
-	if !hasCommits || database.Check(folded) != nil {
-		return step
+	isCheckpointed := last.Seq < file.Seq && !last.At.Equal(file.At)
+	return last, !last.Deleted && last.Size > 0 && !isCheckpointed
+}
+
+// withLog is [WithLog] for a step.
+func (p *planner) withLog(step Step, until int64) Step {
+	var err error
+	step.To, step.content, err = WithLog(p.View, step.To, until)
+	if err != nil {
+		p.refuse(step.Name, err)
 	}
-	whole := mergedStep(step.To, folded)
-	whole.Merged = false
-	return whole
+	return step
 }
 
 // clearJournals leaves a database with no journal, which SQLite would apply to whatever takes its place.

@@ -85,6 +85,11 @@ func (w *walk) wasJournal(e entry) bool {
 	return database.IsJournal(content)
 }
 
+// isShutDatabase reports whether a file that is gone would be left out by its name. An older record may have it, and its going is no loss.
+func (w *walk) isShutDatabase(rel string) bool {
+	return database.HasUsualName(rel) && !w.root.Files.Selects(rel, false)
+}
+
 // isFirstSnapshot reports whether the record has only the main file of a database, with its log apart.
 // What the log had done to the rows is then no news.
 func (w *walk) isFirstSnapshot(v Version) bool {

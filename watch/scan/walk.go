@@ -196,7 +196,7 @@ func (w *walk) visit(e entry) error {
 	case w.ctx.Err() != nil:
 		return w.ctx.Err()
 	case !e.admitted || gone(e.err):
-		return errors.Join(w.removeFile(e, !e.admitted || w.wasJournal(e)), w.removeBelow(e))
+		return errors.Join(w.removeFile(e, !e.admitted || w.wasJournal(e) || w.isShutDatabase(e.rel)), w.removeBelow(e))
 	case e.err != nil:
 		return w.failed(e, e.err)
 	case e.info.Kind == confine.Directory:
@@ -280,7 +280,8 @@ func (w *walk) removeBelow(e entry) error {
 		return slices.Collect(s.Current().Below(w.root.NameOf(e.rel)))
 	})
 	for i := 0; i < len(files) && err == nil; i++ {
-		err = w.removeFile(entry{was: &files[i]}, !e.admitted || database.HasJournalName(files[i].Name()))
+		_, rel := w.Layout.Find(files[i].Name())
+		err = w.removeFile(entry{was: &files[i]}, !e.admitted || database.HasJournalName(rel) || w.isShutDatabase(rel))
 	}
 	return err
 }

@@ -9,7 +9,9 @@ import (
 
 // whyWithheld has the reason to give for each kind of file that is left out, and yet could be memory.
 var whyWithheld = map[memory.Verdict]error{
-	memory.Database:         errors.New("a database, which is not recorded"),
+	memory.Database:         errors.New("a database whose name or folder suggests an agent's own transcripts or keys, so it is not opened"),
+	memory.UnlistedDatabase: errors.New("a database in an agent's home, a project or a skill, where none is opened"),
+	memory.PinnedDatabase:   errors.New("a database that would be a pin, which no *.sqlite or state.db can be"),
 	memory.SoundsSecret:     errors.New("its name suggests credentials, so it is not opened"),
 	memory.SoundsTranscript: errors.New("its name suggests a transcript, so it is not opened"),
 }

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch/pins"
+	"sidecar/watch/restore"
 	"sidecar/watch/view"
 	"sidecar/watch/vouch"
 )
@@ -30,6 +32,9 @@ func (r DiffRequest) NeedsDisk() bool { return !r.To.Given && r.Incident == 0 }
 
 // Diff compares pins with their approved versions, and other files with earlier ones.
 func Diff(v view.View, request DiffRequest) (report DiffReport, err error) {
+	seen := v.Content
+	v.Content = map[event.Digest][]byte{} // withLog adds to it
+	maps.Copy(v.Content, seen)
 	d := differ{comparer: comparer{v}, request: request}
 	if d.names, err = resolveThroughLinks(v.Snapshot, request.Names, true); err != nil {
 		return report, err
@@ -60,7 +65,9 @@ func (d differ) incident() (diffs []FileDiff, err error) {
 	incident, err := d.FindIncident(d.request.Incident)
 	for _, lost := range incident.Loss.Files {
 		if name := string(lost.Name); d.wants(name) {
-			diffs = append(diffs, d.compare(name, d.side(d.At(lost.Before).File(name)), d.side(d.At(lost.After).File(name))))
+			older, existed := d.At(lost.Before).File(name)
+			newer, exists := d.At(lost.After).File(name)
+			diffs = append(diffs, d.compare(name, d.side(d.withLog(older, lost.After), existed), d.side(d.withLog(newer, lost.After), exists)))
 		}
 	}
 	return diffs, err
@@ -81,18 +88,35 @@ func (d differ) files() (report DiffReport, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(newer)) {
 		file := newer[name]
+		if !slices.Contains(d.names, name) && restore.IsJournal(d.View, file) {
+			continue
+		}
 		older, existed := d.At(from).File(name)
+		until := from
 		if !d.request.From.Given {
 			older, existed = d.previous(file)
+			until = file.Seq
 			if !existed && !slices.Contains(d.names, name) && !d.isOnlyOnDisk(file) {
 				continue // in a folder, a file that never changed is no news
 			}
 		}
+		older, file = d.withLog(older, until), d.withLog(file, to)
 		if existed == file.Deleted || existed && !older.SameContent(file) {
 			report.Files = append(report.Files, d.compare(name, d.side(older, existed), d.side(file, !file.Deleted)))
 		}
 	}
 	return report, nil
+}
+
+// withLog joins a database to the log that was recorded apart from it, as of a receipt.
+func (d differ) withLog(file history.File, until int64) history.File {
+	whole, content, err := restore.WithLog(d.View, file, until)
+	if err != nil {
+		whole.Ref.Stored, whole.Withheld = false, history.ReasonOf(err)
+	} else if content != nil {
+		d.Content[whole.Ref.Hash] = content
+	}
+	return whole
 }
 
 // takePins sets the pins against their approved versions, and those from upstream against

@@ -7,6 +7,7 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/exit"
+	"sidecar/watch/restore"
 	"sidecar/watch/view"
 )
 
@@ -55,7 +56,13 @@ func Show(v view.View, request ShowRequest) (Shown, error) {
 	if !file.Ref.Stored {
 		return Shown{}, fmt.Errorf("%s was fingerprinted but not stored: %w", name, file.Withheld)
 	}
-	content, err := v.Past.Read(file)
+	file, content, err := restore.WithLog(v, file, seq)
+	if err != nil {
+		return Shown{}, fmt.Errorf("%s cannot be shown: %w", name, err)
+	}
+	if content == nil {
+		content, err = v.Past.Read(file)
+	}
 	return Shown{file, content}, err
 }
 

@@ -131,14 +131,18 @@ func (s Style) Purge(plan purge.Plan) string {
 		line(ui.Bad, "shred", name, detail)
 	}
 	for _, name := range plan.Shared {
-		line(ui.Warning, "also", name, "shares some of that content and loses it too; its other versions stay")
+		line(ui.Warning, "also", name, "shares some of that content and loses it too; its other versions stay, so purge it too if it held the secret")
 	}
 	for _, name := range plan.Needed {
 		line(ui.Warning, "loss", name, "is in an open incident, and what it lost goes too; to keep that, restore it first")
 	}
 	for _, spared := range plan.Spared {
 		remedy := map[purge.Use]string{purge.Approved: "approve a clean one", purge.OnDisk: "clean the file"}[spared.Why]
-		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s; if the secret is still in it, %s and purge again", spared.Why, remedy))
+		advice := "if the secret is still in it, " + remedy + " and purge again"
+		if spared.Database {
+			advice = "a deleted row can stay in a database's free space, so delete the secret, VACUUM it and purge again"
+		}
+		line(ui.Warning, "spare", string(spared.Name), fmt.Sprintf("the version that is %s; %s", spared.Why, advice))
 	}
 	return text.String()
 }
