@@ -2,20 +2,34 @@ package database
 
 import (
 	"hash/maphash"
-	"regexp"
 	"slices"
-	"sync"
 	"unicode"
 
 	"github.com/ncruces/go-sqlite3"
 )
 
-// prose matches a word that a word or a number follows, or a letter beyond ASCII. An id, a time or a vector has neither.
-var prose = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z],? [[:alnum:]]|[^\x00-\x7f]`) })
+// readsAsProse looks near the start for a word that a word or a number follows, or for
+// a character beyond ASCII. An id, a time or a vector has neither.
+func readsAsProse(text []byte) bool {
+	const lookedAt = 200 // bytes
+	text = text[:min(len(text), lookedAt)]
+	for i, b := range text {
+		if b > unicode.MaxASCII {
+			return true
+		}
+		if b != ' ' || i == 0 || i+1 == len(text) {
+			continue
+		}
+		before, after := rune(text[i-1]), rune(text[i+1])
+		if unicode.IsLetter(before) && (unicode.IsLetter(after) || unicode.IsDigit(after)) {
+			return true
+		}
+	}
+	return false
+}
 
 // mainText returns a row's longest prose or, if it has none, its longest text.
 func mainText(row *sqlite3.Stmt) (main []byte, isProse bool) {
-	const lookedAt = 200 // bytes of each text
 	for i := range row.ColumnCount() {
 		if row.ColumnType(i) != sqlite3.TEXT {
 			continue
@@ -25,7 +39,7 @@ func mainText(row *sqlite3.Stmt) (main []byte, isProse bool) {
 		if isProse && !isLonger {
 			continue
 		}
-		if prose().Match(text[:min(len(text), lookedAt)]) {
+		if readsAsProse(text) {
 			main, isProse = text, true
 		} else if isLonger && !isProse {
 			main = text
