@@ -115,7 +115,8 @@ func WithLog(v view.View, file history.File, until int64) (whole history.File, c
 	}
 	log, _ := v.Read(last)
 	folded, hasCommits := database.Fold(main, log, v.Settings.MaxFile)
-	if !hasCommits || database.Check(folded) != nil {
+	isSound := hasCommits && database.Check(folded) == nil
+	if !isSound {
 		return file, nil, nil
 	}
 	return mergedStep(file, folded).To, folded, nil
