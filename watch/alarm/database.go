@@ -246,21 +246,22 @@ func (t trial) erasure(s subject) (history.LostFile, bool) {
 	if t.texts.gists(now) == nil {
 		return history.LostFile{}, false
 	}
-	var cuts []cut
-	for i := 1; i < len(s); i++ {
-		var worst cut
-		for _, group := range t.texts.erasable(s[i-1]) {
-			c := cut{s[:i], now, group, len(t.texts.missing(s[:i], group, now))}
-			if c.rows > worst.rows && t.isWholesale(c) {
-				worst = c
-			}
+	// To mark a version's rows is dear, so two versions say whether the others are worth it.
+	fullest, most := 0, 0
+	for i, v := range s[:len(s)-1] {
+		tables, _ := t.texts.tables(v)
+		if rows := database.Rows(tables); rows > most {
+			fullest, most = i, rows
 		}
-		cuts = append(cuts, worst)
 	}
-	c, found := nearWorst(cuts)
-	if !found {
+	if t.worstErasure(s[:len(s)-1], now).rows == 0 && t.worstErasure(s[:fullest+1], now).rows == 0 {
 		return history.LostFile{}, false
 	}
+	var cuts []cut
+	for i := 1; i < len(s); i++ {
+		cuts = append(cuts, t.worstErasure(s[:i], now))
+	}
+	c, _ := nearWorst(cuts)
 	missing := t.texts.missing(c.until, c.tables, now)
 	for _, v := range slices.Backward(s[len(c.until):]) {
 		if t.texts.gists(v) != nil && len(t.texts.missing(c.until, c.tables, v)) >= c.rows {
@@ -270,6 +271,17 @@ func (t trial) erasure(s subject) (history.LostFile, bool) {
 	erased, err := database.Erased(t.texts.content(c.until.now().File), t.texts.content(now.File), c.tables, missing)
 	c.rows = erased
 	return c.lost(now), err == nil && t.isWholesale(c)
+}
+
+// worstErasure counts a row as gone if its text has changed at all.
+func (t trial) worstErasure(until subject, now version) (worst cut) {
+	for _, group := range t.texts.erasable(until.now()) {
+		c := cut{until, now, group, len(t.texts.missing(until, group, now))}
+		if c.rows > worst.rows && t.isWholesale(c) {
+			worst = c
+		}
+	}
+	return worst
 }
 
 // erasable returns the groups of tables whose text matters: those of [groupsOf], and a table that is most of its database.
