@@ -100,7 +100,11 @@ type scratch [32 << 10]byte
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Release lets the next [Seal] use the memory of an earlier one. Calling it is optional.
-func (s Sealed) Release() { scratches.Put(s.scratch) }
+func (s Sealed) Release() {
+	if s.scratch != nil {
+		scratches.Put(s.scratch)
+	}
+}
 
 // Seal compresses and encrypts content, whose digest the caller has computed.
 // It does no I/O and may be called from many goroutines.

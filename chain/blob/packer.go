@@ -35,31 +35,39 @@ func (p *Packer) Whole(digest event.Digest, content []byte) (Sealed, error) {
 	if err := p.brotli.Close(); err != nil {
 		return Sealed{}, err
 	}
-	return sealAndCheck(record.Bytes(), encodingBrotli, digest, content, nil)
+	back, err := decompress(record.Bytes()[headerSize:], encodingBrotli, len(content))
+	if err != nil || !bytes.Equal(back, content) {
+		return Sealed{}, errNoWayBack
+	}
+	return seal(record.Bytes(), encodingBrotli, digest, len(content))
 }
 
 // Delta seals content as its difference from a base.
 func (p *Packer) Delta(digest event.Digest, content []byte, baseDigest event.Digest, base []byte) (Sealed, error) {
-	record, err := p.appendDelta(append(make([]byte, headerSize), baseDigest[:]...), content, base)
+	steps, err := p.Diff(content, base)
 	if err != nil {
 		return Sealed{}, err
 	}
-	return sealAndCheck(record, encodingDelta, digest, content, base)
+	return SealDelta(digest, len(content), baseDigest, steps)
 }
 
-// sealAndCheck reads the record back, since it is to replace the only other.
-func sealAndCheck(record []byte, encoding byte, digest event.Digest, content, base []byte) (Sealed, error) {
-	sealed, err := seal(record, encoding, digest, len(content))
+// Diff returns the steps that make content of a base, having tried them.
+func (p *Packer) Diff(content, base []byte) ([]byte, error) {
+	steps, err := p.appendDelta(nil, content, base)
 	if err != nil {
-		return Sealed{}, err
+		return nil, err
 	}
-	copied, err := open(slices.Clone(sealed.record), sealed.key)
-	if err != nil {
-		return Sealed{}, err
+	back, err := applyDelta(steps, base, len(content))
+	if err != nil || !bytes.Equal(back, content) {
+		return nil, errNoWayBack
 	}
-	back, err := copied.decode(base)
-	if err == nil && !bytes.Equal(back, content) {
-		err = errors.New("a packed version did not read back")
-	}
-	return sealed, err
+	return steps, nil
 }
+
+// SealDelta seals the steps that [Packer.Diff] gave for content of some size.
+func SealDelta(digest event.Digest, size int, base event.Digest, steps []byte) (Sealed, error) {
+	return seal(slices.Concat(make([]byte, headerSize), base[:], steps), encodingDelta, digest, size)
+}
+
+// What is packed is read back, since it is to replace the only other record.
+var errNoWayBack = errors.New("a packed version did not read back")

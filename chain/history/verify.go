@@ -31,10 +31,13 @@ type VersionReport struct {
 
 // VerifyVersions reads back every version that the receipts under a verified
 // head call stored. It trusts no cache.
-func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
+func VerifyVersions(dir string, head chain.Head) (VersionReport, error) { return VerifyCopied(dir, dir, head) }
+
+// VerifyCopied is [VerifyVersions] for a log in one state folder, and versions in another.
+func VerifyCopied(logState, dir string, head chain.Head) (VersionReport, error) {
 	report := VersionReport{Damaged: []Damage{}}
 	stored, shredded := map[event.Digest]Damage{}, map[event.Digest]bool{}
-	for r, err := range Receipts(dir, chain.Position{}, head.Size) {
+	for r, err := range Receipts(logState, chain.Position{}, head.Size) {
 		if err != nil {
 			return report, err
 		}
