@@ -24,6 +24,7 @@ const MaxBatch = 1 << 20
 
 // Entry is what a caller gives of a receipt. The log adds the envelope.
 type Entry struct {
+	ID      string // empty means a new one
 	Type    event.Type
 	Payload []byte    // compact JSON
 	Causes  []string  // ids besides that of the previous receipt
@@ -84,6 +85,7 @@ func Open(lock *Lock) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = os.RemoveAll(filepath.Join(lock.dir, stagingDir)) // an adoption that was cut short may have left all its versions
 	l, err := openLog(lock.dir)
 	if err != nil {
 		return nil, err
@@ -184,7 +186,10 @@ func (l *Log) format(entries []Entry) ([]Receipt, error) {
 	receipts := make([]Receipt, len(entries))
 	next, prev, prevID, now := l.lines.end, l.lines.leaf, l.prevID, time.Now()
 	for i, entry := range entries {
-		e := event.Event{ID: uuid.NewString(), Host: l.host, Seq: next.Seq, Type: entry.Type, Payload: entry.Payload}
+		e := event.Event{ID: entry.ID, Host: l.host, Seq: next.Seq, Type: entry.Type, Payload: entry.Payload}
+		if e.ID == "" {
+			e.ID = uuid.NewString()
+		}
 		if prevID != "" {
 			e.Causes = []string{prevID}
 		}

@@ -140,6 +140,50 @@ func replaceChain(dir string, keys keyPair, evidence string, fill func(*Log) err
 	return moveIn(dir)
 }
 
+// besideChain are the folders that belong with a chain, which [Supplant] replaces too.
+var besideChain = []string{"blobs", "cache", "reflection", "backup"}
+
+// Supplant has a whole state built aside, in a folder that is locked for it, and moves that in. A crash leaves the old state or the
+// new. What was there goes to a folder of evidence, in which it can still be read. Supplant returns that folder, or "" if there was nothing.
+func Supplant(lock *Lock, build func(aside *Lock) error) (setAside string, err error) {
+	if exists(lock.dir, incomingDir) {
+		err = moveIn(lock.dir)
+	}
+	staging := filepath.Join(lock.dir, stagingDir)
+	if err := errors.Join(err, os.RemoveAll(staging)); err != nil {
+		return "", err
+	}
+	evidence := NewEvidenceFolder(lock.dir)
+	if err := buildAside(staging, filepath.Base(evidence), build); err != nil {
+		_ = os.RemoveAll(staging) // or else the next writer does
+		return "", err
+	}
+	if err := durable.Rename(staging, filepath.Join(lock.dir, incomingDir)); err != nil {
+		return "", err
+	}
+	if err := moveIn(lock.dir); err != nil || !exists(lock.dir, evidence) {
+		return "", err
+	}
+	return filepath.Join(lock.dir, evidence), nil
+}
+
+func buildAside(staging, evidence string, build func(*Lock) error) error {
+	aside, err := TryLock(staging)
+	if err != nil {
+		return err
+	}
+	defer aside.Close()
+	if err := build(aside); err != nil {
+		return err
+	}
+	for _, name := range besideChain {
+		if err := durable.MkdirAll(filepath.Join(staging, name)); err != nil {
+			return err
+		}
+	}
+	return durable.WriteFile(filepath.Join(staging, evidenceFile), []byte(evidence))
+}
+
 // moveIn puts the incoming chain in place and the old one among the evidence.
 // Each step can be repeated, so the next writer finishes after a crash.
 func moveIn(dir string) error {
@@ -148,7 +192,7 @@ func moveIn(dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for _, name := range []string{signerFile, verifierFile, logDir, headFile, formatFile} {
+	for _, name := range slices.Concat(besideChain, []string{signerFile, verifierFile, logDir, headFile, formatFile}) {
 		if !exists(incoming, name) {
 			continue
 		}

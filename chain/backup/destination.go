@@ -55,7 +55,7 @@ func (d Destination) connect() (objects, error) {
 	return folder(d.Address), nil
 }
 
-// The mark tells a destination from an empty mount point. Only [Init] writes it.
+// The mark tells a destination from an empty mount point. Only [Destination.Mark] writes it.
 const (
 	markName = "sidecar-backup.txt"
 	markText = "Each folder here is a copy of a record of sidecar's, encrypted with age.\nTo read one: sidecar adopt FOLDER --identity FILE, where FOLDER holds this file.\n"
@@ -77,7 +77,8 @@ func (d Destination) open(ctx context.Context) (objects, error) {
 	return store, err
 }
 
-func (d Destination) mark(ctx context.Context) error {
+// Mark makes a destination ready for copies, if it is not.
+func (d Destination) Mark(ctx context.Context) error {
 	store, err := d.connect()
 	if err != nil {
 		return err

@@ -44,7 +44,9 @@ type point struct {
 	size          int64
 }
 
-func (p point) name() string { return fmt.Sprintf("%s/%06d-%s-%s%s", p.copy, p.number, p.previous, p.sum, Suffix) }
+func (p point) name() string {
+	return fmt.Sprintf("%s/%06d-%s-%s%s", p.copy, p.number, p.previous, p.sum, Suffix)
+}
 
 // pointsIn returns those among some objects, by copy and number.
 func pointsIn(objects []object) (points []point) {

@@ -45,7 +45,9 @@ func versionIn(line []byte) (v version, ok bool) {
 // No string can hold this, since its quotes would be escaped.
 func isShred(line []byte) bool { return bytes.Contains(line, []byte(`"shredded":true`)) }
 
-func isPurge(line []byte) bool { return isShred(line) && payloadOf(line).Get("cause").Str == history.Purged }
+func isPurge(line []byte) bool {
+	return isShred(line) && payloadOf(line).Get("cause").Str == history.Purged
+}
 
 // originIn reads the receipt of an adoption.
 func originIn(line []byte) (Origin, bool) {

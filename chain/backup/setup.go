@@ -110,11 +110,8 @@ func lock(ctx context.Context, state string) (unlock func(), err error) {
 	}
 }
 
-// Init marks a destination, and has a state copied there from now on. With the same destination and recipient as before, the copy goes on.
-func Init(ctx context.Context, state string, to Destination, recipient string, machine Machine) error {
-	if err := to.mark(ctx); err != nil {
-		return err
-	}
+// Init has a state copied to a marked destination from now on. With the same destination and recipient as before, the copy goes on.
+func Init(ctx context.Context, state string, wanted Setup) error {
 	if err := durable.MkdirAll(inState(state, "")); err != nil {
 		return err
 	}
@@ -124,11 +121,11 @@ func Init(ctx context.Context, state string, to Destination, recipient string, m
 	}
 	defer unlock()
 	s, _ := ReadSetup(state) // one that cannot be read is replaced
-	if s.Destination.Address != to.Address || s.Destination.S3.Endpoint != to.S3.Endpoint || s.Recipient != recipient {
+	if was, to := s.Destination, wanted.Destination; was.Address != to.Address || was.S3.Endpoint != to.S3.Endpoint || s.Recipient != wanted.Recipient {
 		s.abandon()
-		s = Setup{Since: time.Now().UTC(), Abandoned: s.Abandoned}
+		s = Setup{Since: wanted.Since, Abandoned: s.Abandoned}
 	}
-	s.Destination, s.Recipient, s.Machine = to, recipient, machine
+	s.Destination, s.Recipient, s.Machine = wanted.Destination, wanted.Recipient, wanted.Machine
 	return s.save(state)
 }
 

@@ -26,7 +26,7 @@ func Open(ctx context.Context, from Destination, identities []age.Identity) (*So
 
 // Copy is one that an identity opens.
 type Copy struct {
-	ID string
+	ID     string
 	Header // of its last point that opens
 	points []point
 }

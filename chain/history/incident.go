@@ -23,8 +23,9 @@ type Loss struct {
 	Through   int64      `json:"through"`
 	Burst     int64      `json:"burst,omitempty"` // the latest that has added to it, unless that is the one that began at From
 	Writers   []Writer   `json:"writers,omitempty"`
-	Spread    bool       `json:"spread,omitempty"` // it is the sum of smaller cuts, in several files or bursts
-	Count     int        `json:"count"`            // of files, over all its receipts
+	Spread    bool       `json:"spread,omitempty"`  // it is the sum of smaller cuts, in several files or bursts
+	Adopted   bool       `json:"adopted,omitempty"` // its files are those of another machine, whose record was adopted
+	Count     int        `json:"count"`             // of files, over all its receipts
 	Files     []LostFile `json:"files"`
 	Continues bool       `json:"continues,omitempty"` // Files follow those of the previous receipt
 	Worse     bool       `json:"worse,omitempty"`     // it is an update that adds enough to be an alarm again

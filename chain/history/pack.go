@@ -42,6 +42,17 @@ func (s *Store) Pack(ctx context.Context, turn Turn) (more bool, err error) {
 	return more, turn(func() error { return s.note(func(f *fold) { f.notePacked(packed, p.planned, more) }) })
 }
 
+// PackAlone packs and compacts all that waits, for a caller who is the store's only user.
+func (s *Store) PackAlone(ctx context.Context) (err error) {
+	for more := true; more && err == nil; {
+		more, err = s.Pack(ctx, atOnce)
+	}
+	if err != nil && !errors.Is(err, ErrNoRoom) {
+		return err
+	}
+	return s.Compact(ctx, atOnce)
+}
+
 // Detach stores anew, on other bases, the deltas that rest on content which is about
 // to be shredded. Without it [Store.Destroy] would have to store them whole.
 func (s *Store) Detach(ctx context.Context, turn Turn, doomed map[event.Digest]bool) error {

@@ -16,12 +16,7 @@ import (
 
 func (w writer) pack() {
 	w.t.Helper()
-	for more := true; more; {
-		var err error
-		more, err = w.Pack(w.t.Context(), atOnce)
-		require.NoError(w.t, err)
-	}
-	require.NoError(w.t, w.Compact(w.t.Context(), atOnce))
+	require.NoError(w.t, w.PackAlone(w.t.Context()))
 }
 
 // appended records a file that grows by a line with each version, and returns the versions.

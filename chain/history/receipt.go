@@ -106,7 +106,7 @@ var decoders = []decoder{
 	decoderFor(SweepOpened{}), decoderFor(SweepClosed{Verdict: SweepUnchanged}),
 	decoderFor(SweepClosed{Verdict: SweepModified}), decoderFor(SweepClosed{Verdict: SweepDegraded}),
 	decoderFor(Crowding{}), decoderFor(Crowding{Limit: 1}), decoderFor(VersionsMissing{}), decoderFor(Consent{}), decoderFor(Clone{}),
-	decoderFor(Glance{}), decoderFor(Meant{}),
+	decoderFor(Glance{}), decoderFor(Meant{}), decoderFor(Adopted{}),
 }
 
 // Decode reads a line of the log.

@@ -34,6 +34,7 @@ type Change struct {
 	Initial  bool `json:"initial,omitempty"`  // found by its root's first scan
 	Excluded bool `json:"excluded,omitempty"` // deleted only in that it is no longer selected
 	Carried  bool `json:"carried,omitempty"`  // copied from a chain that was set aside
+	Left     bool `json:"left,omitempty"`     // deleted only in that it stayed on the machine whose record was adopted
 
 	Since  time.Time  `json:"since,omitzero"`   // nothing was watching from then until the receipt
 	Burst  int64      `json:"burst,omitempty"`  // the log's size when its memory's burst of changes began

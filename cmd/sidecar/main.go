@@ -54,6 +54,8 @@ var commands = []struct {
 	{"Agents:", "doctor", doctorCommand},
 	{"Agents:", "hook", hookCommand},
 	{"The record itself:", "verify", verifyCommand},
+	{"The record itself:", "backup", backupCommand},
+	{"The record itself:", "adopt", adoptCommand},
 	{"The record itself:", "purge", purgeCommand},
 	{"The record itself:", "recover", recoverCommand},
 	{"Evidence:", "replay", replayCommand},

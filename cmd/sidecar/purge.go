@@ -71,8 +71,11 @@ func runPurge(ctx context.Context, a *app, name query.Arg, yes bool) error {
 		return a.style().Purge(done.Plan) + purgeSummary(done.Plan)
 	})
 	switch {
-	case err != nil || len(done.Doomed) > 0:
+	case err != nil:
 		return err
+	case len(done.Doomed) > 0:
+		tellOfCopies(a)
+		return nil
 	case len(done.Spared) > 0:
 		return errors.New("nothing was shredded: all that is stored of " + name.Text + " is still in use")
 	}

@@ -20,6 +20,7 @@ func restoreCommand(a *app) *cobra.Command {
 	var (
 		request     query.RestoreRequest
 		yes, dryRun bool
+		to          string
 	)
 	command := &cobra.Command{
 		Use:        "restore [NAME...]",
@@ -32,16 +33,23 @@ that differs and every open incident.
 What a restore replaces is recorded, so it can be undone. It deletes nothing,
 except that --undo removes the files which that restore made.
 
+With --to, write the files into DIR as they would be after that, each under its
+whole name. Nothing that is there is replaced.
+
 ` + pointHelp,
 		Example: `  sidecar restore
   sidecar restore --incident 3
   sidecar restore shop/CLAUDE.md
-  sidecar restore shop/memory --at 2d --dry-run`,
+  sidecar restore shop/memory --at 2d --dry-run
+  sidecar restore shop --to ~/shop-files`,
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
+			request.Names = query.NewArgs(names)
+			if to != "" {
+				return restoreTo(ctx, a, request, to, dryRun)
+			}
 			if err := a.needTerminal(yes || dryRun, "restore"); err != nil {
 				return err
 			}
-			request.Names = query.NewArgs(names)
 			plan, err := client.Ask(ctx, &a.session, engine.PlanRestore, request)
 			if err != nil {
 				return err
@@ -53,9 +61,11 @@ except that --undo removes the files which that restore made.
 	flags.Var(pointFlag{&request.At}, "at", "put back the files as they were at this point, keeping those made since")
 	flags.Var(idFlag[int]{&request.Incident}, "incident", "put back what this incident lost, keeping newer lines")
 	flags.Var(idFlag[int64]{&request.Undo}, "undo", "take back the restore that has this number")
+	flags.Var(nameFlag{&to}, "to", "write plain files into `DIR`, and leave the roots alone")
 	flags.BoolVarP(&dryRun, "dry-run", "n", false, "only say what would be done")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	atMostOneOf(command, "at", "incident", "undo")
+	atMostOneOf(command, "to", "undo")
 	return command
 }
 

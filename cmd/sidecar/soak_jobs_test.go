@@ -26,7 +26,7 @@ type job struct {
 var jobs = []job{
 	{"first", prepareFirstRecord}, {"record", prepareRecord}, {"daemon", prepareDaemon}, {"restore", prepareRestore},
 	{"purge", preparePurge}, {"retention", prepareRetention}, {"repair", prepareRepair}, {"recover", prepareRecover},
-	{"packing", preparePacking}, {"migration", prepareMigration},
+	{"packing", preparePacking}, {"migration", prepareMigration}, {"backup", prepareBackup}, {"adopt", prepareAdopt},
 }
 
 type task struct {
@@ -234,6 +234,50 @@ func prepareMigration(r *rig) task {
 		require.True(r, strings.HasPrefix(logIn(state), log))
 		require.Contains(r, r.ok("verify", "--state", state, "--checkpoint", checkpoint), " stored versions verify; 2 shredded")
 		require.NoFileExists(r, state+"/blobs/000002.pack", "its versions were packed")
+	}}
+}
+
+// startCopy makes one on the rig's disk, in place of any earlier, and returns the command that adopts it into another state.
+func (r *rig) startCopy(into string) (adopt []string) {
+	destination := r.diskDir() + "/copies"
+	r.remove(destination)
+	r.remove(r.state + "/backup")
+	r.must("backup", "init", destination, "--identity", r.identity())
+	return []string{"adopt", destination, "--identity", r.identity(), "--state", into, "--yes", "--json"}
+}
+
+// prepareBackup leaves a purge to reach the copy, so that a new one is written and the old one removed.
+func prepareBackup(r *rig) task {
+	purge := preparePurge(r)
+	scratch := r.dir + "/adopted"
+	adopt := r.startCopy(scratch)
+	r.must(purge.args...)
+	r.editNotes()
+	copied := decode[struct{ Receipts int }](r.T, r.ok("backup", "check", "--json")).Receipts
+	return task{args: []string{"backup"}, after: func(r *rig, done bool) {
+		adopted := decode[struct{ Receipts, Lacking int }](r.T, r.ok(adopt...))
+		r.remove(scratch)
+		require.Zero(r, adopted.Lacking)
+		require.GreaterOrEqual(r, adopted.Receipts, copied)
+		require.False(r, done && adopted.Receipts == copied, "what it acknowledged is not there")
+		r.ok("backup")
+		r.ok("backup", "check", "--identity", r.identity())
+		require.Len(r, must(filepath.Glob(r.diskDir()+"/copies/*/000000-*")), 1, "one copy is left")
+	}}
+}
+
+// prepareAdopt is for a second state.
+func prepareAdopt(r *rig) task {
+	state := r.diskDir() + "/var/adopted"
+	r.remove(state)
+	adopt, copied := r.startCopy(state), strings.Count(logIn(r.state), "\n")
+	return task{args: adopt, after: func(r *rig, done bool) {
+		if !done && r.finish(r.program(sidecar, "sync", "--state", state)).code != 0 {
+			require.Empty(r, logIn(state), "it is there whole, or not at all")
+			r.ok(adopt...)
+		}
+		r.ok("verify", "--state", state)
+		require.Contains(r, r.ok("log", "--state", state, "--since", fmt.Sprint(copied-1)), " adopted ")
 	}}
 }
 

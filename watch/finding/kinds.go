@@ -31,6 +31,7 @@ const (
 	Retention  Kind = "retention"
 	Damage     Kind = "damage"
 	Stopped    Kind = "stopped"
+	Backup     Kind = "backup"
 	Unchecked  Kind = "unchecked"
 	Refused    Kind = "refused"
 	Problem    Kind = "problem"
@@ -74,6 +75,15 @@ func (f *Finding) blame(writer *history.Writer) {
 // OfProblem is any other reason for which the state is not ok.
 func OfProblem(text string) Finding {
 	return Finding{Kind: Problem, Severity: Degraded, Words: Words{Headline: "not everything could be checked", Label: "problem", Text: text}}
+}
+
+// OfBackup is a copy that is held up, has what was purged, or is overdue.
+func OfBackup(text string, isOverdue bool) Finding {
+	f := Finding{Kind: Backup, Words: Words{Label: "backup", Text: text}, Remedies: []Remedy{{Purpose: ToMend, Args: []string{"backup"}}}}
+	if isOverdue {
+		f.Severity, f.Headline = Degraded, "the copy is more than a day behind"
+	}
+	return f
 }
 
 // OfNote is something that the owner may want to know.

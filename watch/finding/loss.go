@@ -23,12 +23,26 @@ func OfLoss(loss history.Loss) Finding {
 		f.Names = append(f.Names, lost.Name)
 	}
 	f.Words = Words{Headline: "memory was lost", Label: "loss", Text: lossSummary(loss), Detail: lossCircumstances(loss)}
+	if loss.Adopted {
+		return awaited(f)
+	}
 	if loss.Incident != 0 {
 		f.Label += fmt.Sprint(" ", loss.Incident)
 	}
 	f.Message = fmt.Sprintf("incident %d: %s, %s", loss.Incident, f.Text, f.Detail)
 	f.Fact = fmt.Sprintf("Memory was lost in %s at %s: %s. The earlier versions are kept.",
 		loss.Root, loss.Until.Local().Format(time.DateTime), lossByName(loss, f.Names))
+	return f
+}
+
+// awaited words the incident for the files of an adopted record.
+func awaited(f Finding) Finding {
+	id := strconv.Itoa(f.Loss.Incident)
+	text := fmt.Sprintf("%s of %s from the other machine", english.Plural(f.Loss.Count, "file", ""), f.Loss.Root)
+	f.Words = Words{Headline: "the other machine's files are not all here yet", Label: "awaited " + id, Text: text}
+	f.Message = fmt.Sprintf("incident %s: %s, not here yet", id, text)
+	f.Fact = fmt.Sprintf("Not restored here yet: %s.", text)
+	f.Remedies = []Remedy{{Purpose: ToUndo, Args: []string{"restore"}}, {Purpose: IfMeant, Args: []string{"ack", id}}}
 	return f
 }
 

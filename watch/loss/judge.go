@@ -142,11 +142,11 @@ func (j judge) weighBursts(wanted func(history.Burst) bool) Verdict {
 				verdict.Records = append(verdict.Records, Closing(earlier, history.Withdrawn, history.Watcher))
 			case loss.Incident != 0:
 				loss.Update, loss.Worse = true, j.isWorse(loss, earlier.Loss)
-				verdict.Records = append(verdict.Records, split(loss)...)
+				verdict.Records = append(verdict.Records, Split(loss)...)
 			default:
 				loss.Incident = nextID
 				nextID++
-				verdict.Records = append(verdict.Records, split(loss)...)
+				verdict.Records = append(verdict.Records, Split(loss)...)
 			}
 		}
 	}
@@ -164,8 +164,8 @@ func (j judge) isWorse(loss, earlier history.Loss) bool {
 	return !earlier.Spread && lines >= j.Settings.Loss.Lines && 2*lines >= earlier.Lines()
 }
 
-// split spreads a loss over as many receipts as its names need.
-func split(loss history.Loss) (records []history.Record) {
+// Split spreads a loss over as many receipts as its names need.
+func Split(loss history.Loss) (records []history.Record) {
 	const room, perFile = chain.MaxBatch / 8, 100 // escaping can make a name six times longer
 	for rest := loss.Files; len(rest) > 0; {
 		n := 0
@@ -184,7 +184,7 @@ func Open(v view.View) []history.Loss {
 	j, open := judge{View: v}, map[int]history.Loss{}
 	for _, incident := range j.openIncidents() {
 		if !j.isMended(incident) {
-			open[incident.Loss.Incident] = incident.Loss
+			open[incident.Loss.Incident] = j.stillAwaited(incident)
 		}
 	}
 	var fresh []history.Loss

@@ -1,6 +1,8 @@
 package loss
 
 import (
+	"slices"
+
 	"sidecar/chain/history"
 	"sidecar/memory/database"
 	"sidecar/watch/alarm"
@@ -54,4 +56,16 @@ func (j judge) allMended(files []history.LostFile) bool {
 func (j judge) isMended(incident history.Incident) bool {
 	suspects, plain := j.suspects(incident)
 	return !plain && j.allMended(suspects)
+}
+
+// stillAwaited returns an incident's loss. That of an adopted record lists only the files that have yet to come.
+func (j judge) stillAwaited(incident history.Incident) history.Loss {
+	loss := incident.Loss
+	if loss.Adopted {
+		loss.Files = slices.DeleteFunc(slices.Clone(loss.Files), func(lost history.LostFile) bool {
+			return j.isMended(history.Incident{Loss: history.Loss{Files: []history.LostFile{lost}}, Settled: incident.Settled})
+		})
+		loss.Count = len(loss.Files)
+	}
+	return loss
 }

@@ -100,6 +100,7 @@ func (p requestPlanner) incident(id int) error {
 	if err != nil {
 		return err
 	}
+	p.joinAdopted([]history.Incident{incident})
 	loss := incident.Loss
 	lost := history.NamesOfLost(loss.Files)
 	for _, pin := range p.pins {
@@ -182,6 +183,17 @@ func (p requestPlanner) at(seq int64) {
 // byDefault goes from the surest meaning to the least: a whole pin's approved version, what an
 // open incident lost, a pinned block, and last a file's previous version.
 func (p requestPlanner) byDefault() {
+	p.mend(slices.DeleteFunc(p.OpenIncidents(), func(incident history.Incident) bool {
+		root, _ := p.Root(string(incident.Loss.Root))
+		return root.Forgotten
+	}))
+	for name := range p.asked {
+		p.goBack(name)
+	}
+}
+
+// mend plans for the pins that differ, and for some incidents.
+func (p requestPlanner) mend(incidents []history.Incident) {
 	planPins := func(whole bool) {
 		for _, pin := range p.pins {
 			switch was, named := pin.Was(), p.asked[pin.Name]; {
@@ -193,18 +205,18 @@ func (p requestPlanner) byDefault() {
 			}
 		}
 	}
+	p.joinAdopted(incidents)
 	planPins(true)
-	p.lost(slices.DeleteFunc(p.OpenIncidents(), func(incident history.Incident) bool {
-		root, _ := p.Root(string(incident.Loss.Root))
-		return root.Forgotten
-	}))
+	p.lost(incidents)
 	planPins(false)
-	for name := range p.asked {
-		if latest, isFile := p.Ever().File(name); isFile && (!latest.Deleted || !p.Ever().IsDir(name)) {
-			p.previous(latest)
-		} else if !p.Current().IsDir(name) {
-			p.vanished(name)
-		}
+}
+
+// goBack plans for a file's previous version, or for a folder that is gone.
+func (p requestPlanner) goBack(name string) {
+	if latest, isFile := p.Ever().File(name); isFile && (!latest.Deleted || !p.Ever().IsDir(name)) {
+		p.previous(latest)
+	} else if !p.Current().IsDir(name) {
+		p.vanished(name)
 	}
 }
 

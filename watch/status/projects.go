@@ -3,7 +3,11 @@ package status
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"sidecar/chain/event"
+	"sidecar/chain/history"
+	"sidecar/memory/plain"
 	"sidecar/watch/finding"
 	"sidecar/watch/roots"
 	"sidecar/watch/view"
@@ -42,6 +46,21 @@ func departedProjects(v view.View, s Survey) (list finding.List) {
 		}
 	}
 	return list
+}
+
+// unclonedProjects tells, for a week, of an adopted record's projects that are not on this machine.
+func unclonedProjects(v view.View, _ Survey) finding.List {
+	var paths []event.Text
+	for _, incident := range v.OpenIncidents() {
+		root, _ := v.Root(string(incident.Loss.Root))
+		if roots.AwaitsClone(root) && root.Main == "" && time.Since(incident.Loss.Until) < 7*history.Day {
+			paths = append(paths, root.Path)
+		}
+	}
+	if paths == nil {
+		return nil
+	}
+	return finding.List{finding.OfNote("not cloned here yet, and watched once they are: " + plain.FirstFew(paths, 3))}
 }
 
 func tooManyProjects(v view.View, _ Survey) finding.List {

@@ -44,7 +44,7 @@ type Root struct {
 var checks = []func(view.View, Survey) finding.List{
 	losses, differingPins, movedRoots, goneRoots, heldSessions, crowding, unreadableApprovals,
 	func(v view.View, s Survey) finding.List { return Obstacles(v, s.Pins) },
-	unreadPins, abandonedPins, idlePatterns, sweeps, overSize, departedProjects, tooManyProjects,
+	unreadPins, abandonedPins, idlePatterns, sweeps, overSize, departedProjects, unclonedProjects, tooManyProjects,
 }
 
 // Take surveys a view. With everyCycle it verifies each session's whole chain.

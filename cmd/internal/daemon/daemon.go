@@ -148,6 +148,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		d.engine.Store.KeepSpares()
 		defer recorder.Listen(d.engine.Lock.Path())()
 	}
+	defer d.keepCopy(ctx)()
 	defer d.ship(ctx)()
 	started := history.RunStarted{Version: d.Version}
 	for _, point := range d.mount.points {

@@ -68,7 +68,7 @@ type Setup struct {
 func (s Setup) Examine() Report {
 	hooks := s.hooks()
 	r := Report{State: OK, Checks: slices.Concat(
-		[]Finding{s.configuration(), s.record(), s.disk()},
+		[]Finding{s.configuration(), s.record(), s.disk(), s.copy()},
 		s.mounting(),
 		[]Finding{confinement(), s.watches(), s.attribution()},
 		s.hosts(), s.switches(), hooks,

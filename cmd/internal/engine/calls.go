@@ -25,6 +25,12 @@ var (
 	Diff = reading("diff", diff)
 	// Show returns a recorded version.
 	Show = reading("show", ofRecord(query.Show))
+	// PlanExport returns the files that restore --to would write.
+	PlanExport = reading("plan an export", ofRecord(query.PlanExport))
+	// ReadExported returns the content of the first few of them.
+	ReadExported = reading("export", ofRecord(query.ReadExported))
+	// RecordedAs returns the name that a real path would be recorded under, or "".
+	RecordedAs = reading("name a path", ofRecord(query.RecordedAs))
 	// Labels returns the projects' names that stand for slugs.
 	Labels = reading("tell the projects' names", ofRecord(func(v view.View, _ bool) (roots.Labels, error) { return roots.ReadLabels(v.Snapshot), nil }))
 	// Consult tells the state of one call of a hook, and returns what the record knows that bears on it.
@@ -60,6 +66,8 @@ var (
 var (
 	// Sync records every change made before the call.
 	Sync = writing("sync", syncAll)
+	// Settle records the files as they are, and returns the checkpoint that the writer has acknowledged.
+	Settle = writing("settle", synced(func(v view.View, _ bool) ([]byte, error) { return []byte(v.Checkpoint()), nil }))
 	// Propose records the files as they are, and returns what could be approved.
 	Propose = writing("propose", synced(query.Propose))
 	// Approve approves exactly what was proposed.

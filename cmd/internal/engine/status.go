@@ -92,6 +92,7 @@ func examine(ctx context.Context, e *Engine, request StatusRequest, also func(vi
 	if e.Daemon != nil {
 		addDaemon(e, &r)
 	}
+	r.AddBackup(e.State, verdict.Head, e.Recorder != nil)
 	r.AddShipping(e.State, e.Config.Ship, verdict.Head, e.Recorder != nil)
 	return r
 }

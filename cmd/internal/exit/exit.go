@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"sidecar/chain"
+	"sidecar/chain/backup"
 	"sidecar/chain/blob"
 	"sidecar/watch/finding"
 	"sidecar/watch/roots"
@@ -74,6 +75,12 @@ func Of(err error) *Error {
 		e.Code, e.Next = Broken, []string{"recover"}
 	case errors.Is(err, blob.ErrDamaged):
 		e.Code, e.Next = Broken, []string{"verify"}
+	case errors.As(err, new(*backup.DamageError)):
+		e.Code = Broken
+	case errors.Is(err, backup.ErrNotSetUp):
+		e.Next = []string{"backup", "init", "DEST", "--identity", "FILE"}
+	case errors.Is(err, backup.ErrNothingCopied):
+		e.Next = []string{"backup"}
 	case errors.Is(err, chain.ErrNoRecord), errors.Is(err, chain.ErrUnfinished):
 		e.Code, e.Next = Degraded, []string{"run"}
 	case errors.Is(err, roots.ErrBadRoot), errors.Is(err, chain.ErrForeign), errors.Is(err, chain.ErrMirror):

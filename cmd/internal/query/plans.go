@@ -93,6 +93,20 @@ type RestoreRequest struct {
 	Undo     int64
 }
 
+func (r RestoreRequest) resolve(v view.View) (resolved restore.Request, err error) {
+	at, err := r.At.orImplied(v.Snapshot, r.Names...)
+	if err != nil {
+		return resolved, err
+	}
+	resolved = restore.Request{Incident: r.Incident, Undo: r.Undo, AtGiven: at.Given}
+	resolved.Names, err = resolveAll(v.Snapshot, r.Names, false)
+	if err != nil {
+		return resolved, err
+	}
+	resolved.At, err = at.resolve(v.Snapshot, 0)
+	return resolved, err
+}
+
 // RestorePlan is a request, with its names and its point fixed, and what it comes to.
 type RestorePlan struct {
 	Request restore.Request
@@ -107,15 +121,8 @@ func (p RestorePlan) IsDefault() bool {
 
 // PlanRestore returns what a restore would do.
 func PlanRestore(v view.View, request RestoreRequest) (plan RestorePlan, err error) {
-	at, err := request.At.orImplied(v.Snapshot, request.Names...)
+	plan.Request, err = request.resolve(v)
 	if err != nil {
-		return plan, err
-	}
-	plan.Request = restore.Request{Incident: request.Incident, Undo: request.Undo, AtGiven: at.Given}
-	if plan.Request.Names, err = resolveAll(v.Snapshot, request.Names, false); err != nil {
-		return plan, err
-	}
-	if plan.Request.At, err = at.resolve(v.Snapshot, 0); err != nil {
 		return plan, err
 	}
 	plan.Plan, err = restore.Make(v, plan.Request)

@@ -47,6 +47,7 @@ type Status struct {
 	Problems    List[event.Text]        `json:"problems"`   // other reasons for degraded
 	Notices     List[event.Text]        `json:"notices"`    // these leave the state alone
 	Shipping    *Shipping               `json:"shipping,omitempty"`
+	Backup      *Backup                 `json:"backup,omitempty"`
 	PID         int                     `json:"pid,omitempty"`
 	Unanswered  bool                    `json:"-"` // a daemon is there, and does not speak
 

@@ -95,6 +95,9 @@ func describe(r history.Receipt) words {
 	case history.Reflected:
 		return describeReflection(record)
 	case history.SessionReset:
+		if record.To == "" {
+			return words{ui.Plain, "recovered", "its reflection starts again, since " + string(record.From)}
+		}
 		return words{ui.Warning, "recovered", "its reflection starts again; the old one is in " + string(record.To)}
 	case history.SweepOpened:
 		return words{ui.Plain, "sweep", "a window is open until " + record.Deadline.Local().Format(time.DateTime)}
@@ -116,6 +119,8 @@ func describe(r history.Receipt) words {
 		return words{ui.Plain, "checkout", string(record.Path)}
 	case history.Denial:
 		return words{ui.Warning, record.Verdict, fmt.Sprintf("%s: %s", caller(record.Caller, r.At), record.Reason)}
+	case history.Adopted:
+		return words{ui.Good, "adopted", fmt.Sprintf("the %s of %s", ui.Count(record.Receipts, "receipt"), record.Machine)}
 	case history.RunStarted:
 		return words{ui.Plain, "started", "sidecar " + record.Version}
 	case history.RunStopped:
@@ -137,6 +142,8 @@ func caller(c history.Caller, committed time.Time) string {
 func describeChange(c history.Change) words {
 	w := words{ui.Plain, "updated", humanize.Bytes(uint64(c.Size))}
 	switch {
+	case c.Left:
+		return words{ui.Plain, "left", "on the other machine"}
 	case c.Excluded:
 		return words{ui.Plain, "left out", "no longer selected"}
 	case c.Deleted && c.Restore != 0:

@@ -76,7 +76,10 @@ func withoutRepeats(group finding.List, r query.Status) finding.List {
 }
 
 func summarise(r query.Status) string {
+	losses := r.Findings.Of(finding.Loss)
 	switch n := r.DifferingPins(); {
+	case len(losses) > 0 && !slices.ContainsFunc(losses, func(f finding.Finding) bool { return !f.Loss.Adopted }):
+		return losses[0].Headline
 	case len(r.Incidents) > 0 && n > 0:
 		return "memory was lost, and " + ui.Count(n, "pin") + " changed"
 	case n == 1:
@@ -130,4 +133,9 @@ func (p *page) summary(r query.Status) {
 		fact("reflection", summariseSessions(r.Reflection))
 	}
 	fact("record", fmt.Sprintf("%s, %s", ui.Count(r.Chain.Receipts, "receipt"), r.Chain.Verdict))
+	if copied := r.Backup; copied != nil && copied.Behind == 0 {
+		fact("copy", "in "+ui.Escape(copied.Destination)+", up to date")
+	} else if copied != nil {
+		fact("copy", fmt.Sprintf("in %s, %s behind", ui.Escape(copied.Destination), ui.Count(copied.Behind, "receipt")))
+	}
 }

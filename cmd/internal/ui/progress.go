@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -46,4 +47,15 @@ func Progress(title string, total func(context.Context) int, done func() int) (s
 		cancel()
 		<-stopped
 	}
+}
+
+// Counting is [Progress] for work that keeps count as it goes.
+func Counting(title string, total, done *atomic.Int64) (stop func()) {
+	known := func(ctx context.Context) int {
+		for total.Load() == 0 && ctx.Err() == nil {
+			time.Sleep(50 * time.Millisecond)
+		}
+		return int(total.Load())
+	}
+	return Progress(title, known, func() int { return int(done.Load()) })
 }

@@ -1,0 +1,77 @@
+package adopt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sidecar/chain"
+	"sidecar/chain/history"
+	"sidecar/watch/loss"
+	"sidecar/watch/roots"
+)
+
+// Summary is what a record has come to.
+type Summary struct {
+	Roots   []history.Root // that are watched from now on
+	Waiting []history.Root // projects whose folders are not here yet
+	Files   int            // that the other machine had in them all
+}
+
+// Make turns a locked folder, which has only a copy's versions, into a state. The copy's log is in another.
+func Make(ctx context.Context, lock *chain.Lock, log string, from history.Adopted, actor history.Actor) (summary Summary, err error) {
+	if err := history.Transcribe(lock, log, from.Receipts, NewTranslator(from.Moves).Payload); err != nil {
+		return summary, err
+	}
+	store, err := history.Open(lock)
+	if err != nil {
+		return summary, err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	var records []history.Record
+	err = store.View(func(s *history.Snapshot) error {
+		records, summary = arrive(s, lock.Dir(), from, actor)
+		return nil
+	})
+	if err != nil {
+		return summary, err
+	}
+	const batchSize = 4096
+	for batch := range slices.Chunk(records, batchSize) {
+		if _, err := store.Commit(batch, nil); err != nil {
+			return summary, err
+		}
+	}
+	return summary, store.PackAlone(ctx)
+}
+
+// arrive returns the receipts that follow the transcribed ones. They number on from a snapshot's end.
+func arrive(s *history.Snapshot, state string, from history.Adopted, actor history.Actor) (records []history.Record, summary Summary) {
+	draft := roots.NewDraft(s, roots.ReadLayout(s, state), nil)
+	summary.Roots, summary.Waiting = draft.Resettle()
+	records = append([]history.Record{from}, draft.Records(s, actor)...)
+	for _, session := range s.Sessions() { // its cycles were kept in the other state, and are worked out again
+		records = append(records, history.SessionReset{Actor: actor, Session: session.Name, From: "its record was adopted"})
+	}
+	incident := s.NextIncident()
+	for _, root := range s.Watched() {
+		now := time.Now().UTC()
+		absent := history.Loss{Incident: incident, Root: root.Name, Since: now, Until: now, From: s.End().Seq + int64(len(records)), Adopted: true}
+		for file := range s.Current().Below(string(root.Name)) {
+			absent.Through = s.End().Seq + int64(len(records))
+			if file.IsLink() || s.Available(file) {
+				absent.Files = append(absent.Files, history.LostFile{Name: file.Ref.ID, Before: file.Seq, After: absent.Through, Deleted: true})
+			}
+			file.Deleted, file.Sighting = true, history.Sighting{}
+			records = append(records, history.Change{File: file, Left: true})
+		}
+		absent.Count = len(absent.Files)
+		if absent.Count > 0 {
+			records = append(records, loss.Split(absent)...)
+			summary.Files += absent.Count
+			incident++
+		}
+	}
+	return records, summary
+}
