@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"sidecar/chain/blob"
 	"sidecar/chain/history"
 	"sidecar/watch/view"
 )
@@ -37,7 +38,7 @@ func packSome(ctx context.Context, r *Recorder) (more bool, err error) {
 	defer r.packing.Unlock()
 	more, err = r.log.store.Pack(ctx, r.turns(ctx))
 	if !more && ctx.Err() == nil {
-		err = errors.Join(err, r.log.store.Compact(ctx, r.turns(ctx)))
+		err = errors.Join(err, r.log.store.Compact(ctx, r.turns(ctx), blob.MuchWaste))
 	}
 	return more, err
 }

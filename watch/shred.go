@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sidecar/chain"
+	"sidecar/chain/blob"
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/watch/purge"
@@ -87,7 +88,7 @@ func retainOnce(ctx context.Context, r *Recorder, usage, limit int64) (again boo
 	if err != nil {
 		return false, err
 	}
-	left, err := r.log.store.Usage()
+	left, err := squeeze(ctx, r, limit)
 	if err != nil {
 		return false, err
 	}
@@ -97,6 +98,20 @@ func retainOnce(ctx context.Context, r *Recorder, usage, limit int64) (again boo
 		next = 0
 	}
 	return again, r.turns(ctx)(func() error { return r.log.store.NoteRetention(limit, next, plan.SoleLines) })
+}
+
+// squeeze returns the store's size. If that is past a limit, it first gives back every dead byte.
+func squeeze(ctx context.Context, r *Recorder, limit int64) (int64, error) {
+	r.packing.Lock()
+	defer r.packing.Unlock()
+	usage, err := r.log.store.Usage()
+	if err != nil || usage <= limit {
+		return usage, err
+	}
+	if err := r.log.store.Compact(ctx, r.turns(ctx), blob.AnyWaste); err != nil {
+		return 0, err
+	}
+	return r.log.store.Usage()
 }
 
 // shredding is a plan to destroy some content.
@@ -123,7 +138,7 @@ func shred(ctx context.Context, r *Recorder, s shredding) (shredded []history.Fi
 	if err != nil {
 		return nil, err
 	}
-	return shredded, store.Compact(ctx, turn)
+	return shredded, store.Compact(ctx, turn, blob.MuchWaste)
 }
 
 func (s shredding) destroy(log *journal) ([]history.File, error) {

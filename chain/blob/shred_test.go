@@ -54,14 +54,14 @@ func TestRetireSparesAPlaceThatHoldsOtherContent(t *testing.T) {
 }
 
 func TestAPackIsSparseOnceATwentiethHasNoKey(t *testing.T) {
-	const overhead = headerSize + tagSize
-	for kept, want := range map[int][]Sparse{1900: {{Pack: 1, Live: 1900}}, 1901: nil} {
-		dir, doomed := t.TempDir(), noise(100-overhead)
+	const overhead = headerSize + tagSize + slotSize
+	for kept, want := range map[int][]Sparse{3800: {{Pack: 1, Live: 3800}}, 3801: nil} {
+		dir, doomed := t.TempDir(), noise(200-overhead)
 		store(t, dir, noise(kept-overhead), doomed)
 		shred(t, openWriter(t, dir), doomed)
-		sparse, err := SparsePacks(dir)
+		sparse, err := SparsePacks(dir, MuchWaste)
 		require.NoError(t, err)
-		assert.Equal(t, want, sparse, "100 dead bytes and %d live", kept)
+		assert.Equal(t, want, sparse, "200 dead bytes and %d live", kept)
 	}
 }
 
@@ -80,7 +80,7 @@ func TestADamagedPackIsNeverSparse(t *testing.T) {
 			store(t, dir, doomed, []byte("sound"), []byte("damaged"))
 			require.NoError(t, os.WriteFile(tt.path(dir, 1), tt.damage(readFile(t, tt.path(dir, 1))), 0o600))
 			shred(t, openWriter(t, dir), doomed)
-			sparse, err := SparsePacks(dir)
+			sparse, err := SparsePacks(dir, MuchWaste)
 			require.NoError(t, err)
 			assert.Empty(t, sparse)
 		})

@@ -18,24 +18,34 @@ type Sparse struct {
 	Live int64 // the bytes to copy
 }
 
-// SparsePacks returns those of which a twentieth or more has no key, the last first.
+// Waste is the share of a pack, with its key file, that must be dead for it to be worth emptying.
+type Waste float64
+
+// Copying a pack for less than a twentieth is seldom worth it.
+const (
+	MuchWaste Waste = 0.05
+	AnyWaste  Waste = 0
+)
+
+// SparsePacks returns those that have some waste, the last first.
 // It leaves out a damaged pack, which stays as evidence.
-func SparsePacks(dir string) (sparse []Sparse, err error) {
+func SparsePacks(dir string, least Waste) (sparse []Sparse, err error) {
 	packs, err := listNumbered(dir, ".pack")
 	if err != nil {
 		return nil, err
 	}
 	for _, pack := range slices.Backward(packs) {
-		size := ExtentOf(dir, pack).Pack
+		extent := ExtentOf(dir, pack)
+		size := extent.Pack + extent.Keys
 		live, err := KeysOf(dir, pack)
 		if err != nil {
 			return nil, err
 		}
 		dead := size
 		for _, stored := range live {
-			dead -= stored.Size
+			dead -= stored.Footprint()
 		}
-		if dead <= 0 || dead*20 < size {
+		if dead <= 0 || float64(dead) < float64(least)*float64(size) {
 			continue
 		}
 		sound, err := isSound(dir, pack, live)

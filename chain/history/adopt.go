@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -11,7 +12,7 @@ import (
 	"sidecar/chain/event"
 )
 
-// Adopted says that all the receipts before it were transcribed, one for one, from a copy of another record.
+// Adopted says that the first receipts of the log were transcribed, one for one, from a copy of another record.
 type Adopted struct {
 	Key        string `json:"key"`        // that record's
 	Receipts   int64  `json:"receipts"`   // that the copy had
@@ -62,4 +63,13 @@ func Transcribe(lock *chain.Lock, from string, size int64, translate func(payloa
 		batch = batch[:0]
 	}
 	return nil
+}
+
+// endBursts keeps what happens on this machine out of the bursts of the other.
+func (f *fold) endBursts() {
+	for _, root := range f.Roots() {
+		for _, b := range slices.Clone(f.burstsIn(string(root.Name))) {
+			f.forgetBurst(b)
+		}
+	}
 }

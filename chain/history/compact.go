@@ -6,10 +6,10 @@ import (
 	"sidecar/chain/blob"
 )
 
-// Compact gives back the space of records that were shredded or replaced, from each pack of which they take
-// a twentieth or more, and whose other records there is room to copy. It may run beside what [Store.Pack] may.
-func (s *Store) Compact(ctx context.Context, turn Turn) error {
-	sparse, err := blob.SparsePacks(blobsDir(s.dir))
+// Compact gives back the space of records that were shredded or replaced, from each pack that has
+// some share of them, and whose other records there is room to copy. It may run beside what [Store.Pack] may.
+func (s *Store) Compact(ctx context.Context, turn Turn, least blob.Waste) error {
+	sparse, err := blob.SparsePacks(blobsDir(s.dir), least)
 	// The last comes first, or what is copied into it would be copied again.
 	for i := 0; i < len(sparse) && err == nil; i++ {
 		if sparse[i].Live == 0 || s.hasRoom(sparse[i].Live) {

@@ -49,7 +49,7 @@ func TestCompactThatWasCutShortLeavesNoSecondCopies(t *testing.T) {
 	w = w.restarted()
 	require.Equal(t, 2, keysTo(t, w.dir, "b"))
 	assert.Equal(t, files, present(t, &w.Reader))
-	require.NoError(t, w.Compact(t.Context(), atOnce))
+	require.NoError(t, w.Compact(t.Context(), atOnce, blob.MuchWaste))
 	assert.Equal(t, 1, keysTo(t, w.dir, "b"))
 	assert.Equal(t, files, present(t, &w.Reader))
 }
@@ -61,7 +61,7 @@ func TestCompactLeavesADamagedPackAsItIs(t *testing.T) {
 	w.commit(purgeSecret)
 	require.NoError(t, w.Destroy())
 	pack, keys, before := readFile(t, packPath(w.dir)), readFile(t, keysPath(w.dir)), w.usage()
-	require.NoError(t, w.Compact(t.Context(), atOnce))
+	require.NoError(t, w.Compact(t.Context(), atOnce, blob.MuchWaste))
 	assert.Equal(t, pack, readFile(t, packPath(w.dir)))
 	assert.Equal(t, keys, readFile(t, keysPath(w.dir)))
 	assert.Equal(t, before, w.usage())

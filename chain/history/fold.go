@@ -132,6 +132,8 @@ func (f *fold) apply(r Receipt) {
 		f.bucket(obstaclesBucket).delete([]byte(record.Name))
 	case PinAlarm:
 		f.applyPinAlarm(record, r)
+	case Adopted:
+		f.endBursts()
 	case RunStarted:
 		p.Mounts = record.Mounts
 	case Repaired:

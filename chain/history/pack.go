@@ -50,7 +50,7 @@ func (s *Store) PackAlone(ctx context.Context) (err error) {
 	if err != nil && !errors.Is(err, ErrNoRoom) {
 		return err
 	}
-	return s.Compact(ctx, atOnce)
+	return s.Compact(ctx, atOnce, blob.MuchWaste)
 }
 
 // Detach stores anew, on other bases, the deltas that rest on content which is about

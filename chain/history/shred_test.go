@@ -29,7 +29,7 @@ func (w writer) purge(shred Shred) {
 	w.t.Helper()
 	w.commit(shred)
 	require.NoError(w.t, w.Destroy())
-	require.NoError(w.t, w.Compact(w.t.Context(), atOnce))
+	require.NoError(w.t, w.Compact(w.t.Context(), atOnce, blob.MuchWaste))
 }
 
 func (w writer) restarted() writer {

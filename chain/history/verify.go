@@ -31,7 +31,9 @@ type VersionReport struct {
 
 // VerifyVersions reads back every version that the receipts under a verified
 // head call stored. It trusts no cache.
-func VerifyVersions(dir string, head chain.Head) (VersionReport, error) { return VerifyCopied(dir, dir, head) }
+func VerifyVersions(dir string, head chain.Head) (VersionReport, error) {
+	return VerifyCopied(dir, dir, head)
+}
 
 // VerifyCopied is [VerifyVersions] for a log in one state folder, and versions in another.
 func VerifyCopied(logState, dir string, head chain.Head) (VersionReport, error) {

@@ -73,7 +73,10 @@ func runAdopt(ctx context.Context, a *app, address string, flags adoptFlags) err
 	if err != nil {
 		return err
 	}
-	request := adoption.Request{Source: source, Copy: chosen, Moves: moves, Here: thisMachine(), Partial: flags.partial, Actor: engine.Owner()}
+	request := adoption.Request{
+		Source: source, Copy: chosen, Moves: moves, Here: thisMachine(), Partial: flags.partial,
+		Settings: a.session.Config.Settings(), Actor: engine.Owner(),
+	}
 	result, err := adoption.Run(ctx, lock, request)
 	err = errors.Join(err, lock.Close())
 	if err != nil {

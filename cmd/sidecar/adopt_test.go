@@ -48,8 +48,9 @@ func (w *world) startS3() []string {
 	for _, listener := range held {
 		require.NoError(w, listener.Close())
 	}
-	w.extraTime = 3 * time.Minute
-	server := w.spawn(w.program(weed, args...))
+	command := exec.Command(weed, args...)
+	command.Dir, command.Env = w.dir, w.env
+	server := w.spawn(command)
 	w.Cleanup(func() { kill(server) })
 	address := held[0].Addr().String()
 	require.Eventually(w, func() bool {
@@ -173,21 +174,27 @@ func TestRestoreAfterAdoptDropsNothingThatIsHere(t *testing.T) {
 	require.Equal(t, want, other.files(other.root))
 	s := other.status(1)
 	require.Equal(t, []string{"shop/CLAUDE.md"}, s.Pins.Changed, "a line that the owner never approved")
-	require.Equal(t, []string{"shop/facts.json", "shop/tool.py"}, s.Incidents[0].Names)
+	require.Equal(t, []string{"shop/CLAUDE.md", "shop/facts.json", "shop/tool.py"}, s.Incidents[0].Names)
 }
 
 func TestWhatWasLostJustBeforeTheMachineComesBackToo(t *testing.T) {
 	w := newWorld(t)
 	texts := w.copyOften()
+	w.write("log.md", texts[0])
+	daemon := w.start("--no-mount")
 	w.remove("note.md")
 	w.remove("CLAUDE.md")
+	w.write("log.md", "new\n")
 	w.ok("backup")
+	kill(daemon)
+	<-daemon.exited
+	w.remove("log.md")
 	w.remove(w.state)
 	w.exits(4, "status")
 
 	w.ok("adopt", w.nas(), "--identity", w.identity())
 	w.ok("restore", "--yes")
-	require.Equal(t, map[string]string{"CLAUDE.md": instructions, "note.md": texts[2]}, w.files(w.root))
+	require.Equal(t, map[string]string{"CLAUDE.md": instructions, "note.md": texts[2], "log.md": texts[0] + "new\n"}, w.files(w.root))
 	w.status(0)
 }
 

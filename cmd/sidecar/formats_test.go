@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"sidecar/memory/host"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -90,4 +92,16 @@ func TestAStateOfFormat2OpensWhole(t *testing.T) {
 	require.Contains(t, w.ok("diff", "--incident", "1"), "table facts: 40 rows, then 3")
 	first := w.receipts("shop/memory/log.md")[0]
 	require.Equal(t, first.Payload.Ref.Hash, digest(w.ok("show", "shop/memory/log.md", "--at", fmt.Sprint(first.Seq))))
+}
+
+func TestACopyOfFormat1OpensWhole(t *testing.T) {
+	w := newWorld(t)
+	copied := must(filepath.Abs("../../testdata/copy-1"))
+	adopted := w.ok("adopt", copied+"/destination", "--identity", copied+"/identity.txt")
+	require.Contains(t, adopted, "receipts and 5 versions")
+	require.Equal(t, 5, w.showEveryVersion())
+	w.ok("restore", "--yes")
+	require.Equal(t, "Never deploy on a Friday.\n", w.read(w.dir+"/home/shop/CLAUDE.md"))
+	require.Contains(t, w.read(w.dir+"/home/.claude/projects/"+host.Slug(w.dir+"/home/shop")+"/memory/MEMORY.md"), "Entry 62: the order shipped late.\n")
+	w.status(0)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"os"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/client"
 	"sidecar/cmd/internal/engine"
+	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/query"
 )
 
@@ -21,7 +21,6 @@ func logCommand(a *app) *cobra.Command {
 	var (
 		request query.LogRequest
 		follow  bool
-		last    uint
 		command *cobra.Command
 	)
 	command = &cobra.Command{
@@ -36,14 +35,17 @@ func logCommand(a *app) *cobra.Command {
 		RunE: a.tolerant(func(ctx context.Context, names []string) error {
 			request.Names, request.Unrecorded = query.NewArgs(names), follow
 			request.Patch = request.Patch && !a.json
-			request.Limited, request.Last = command.Flags().Changed("max-count"), int(min(last, math.MaxInt32))
+			request.Limited = command.Flags().Changed("max-count")
+			if request.Last < 0 {
+				return exit.Usagef("--max-count needs a number of receipts, and was given %d", request.Last)
+			}
 			return runLog(ctx, a, request, follow)
 		}),
 	}
 	flags := command.Flags()
 	flags.Var(pointFlag{&request.Since}, "since", "only what came after this point")
 	flags.Var(pointFlag{&request.Until}, "until", "only what had happened by this point")
-	flags.UintVarP(&last, "max-count", "n", 0, "only the last `N` receipts")
+	flags.IntVarP(&request.Last, "max-count", "n", 0, "only the last `N` receipts")
 	flags.BoolVarP(&follow, "follow", "f", false, "go on printing receipts as they are written")
 	flags.BoolVarP(&request.Patch, "patch", "p", false, "show what each change did")
 	return command

@@ -91,3 +91,27 @@ func TestLogGivesTheLastFewReceipts(t *testing.T) {
 	}
 	require.Contains(t, w.exits(2, "log", "-n", "-1").stderr, "max-count")
 }
+
+func TestDeadBytesDoNotKeepTheStoreOverItsLimit(t *testing.T) {
+	w := newWorld(t)
+	w.write("big.md", prose(1, 200<<10))
+	w.write("note.md", prose(2, 2<<10))
+	w.record()
+	for round := range 2 {
+		w.write("note.md", w.read("note.md")+fmt.Sprintln("entry", round))
+		w.record()
+	}
+	before := w.storedBytes()
+	w.write(w.config, fmt.Sprintf("[history]\nmax_size = \"%dB\"\n", before-1))
+	w.ok("approve", "--all", "--yes")
+	w.record()
+	require.Less(t, w.storedBytes(), before)
+	require.Empty(t, w.status(0).Notices)
+}
+
+func TestSyncSaysWhatItCouldNotStoreAgain(t *testing.T) {
+	w := newWorld(t)
+	w.smallRecord()
+	w.remove(w.state + "/blobs")
+	require.Contains(t, w.exits(0, "sync", "--deep").stderr, "1 stored version cannot be read back")
+}

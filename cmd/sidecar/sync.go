@@ -28,6 +28,10 @@ func syncCommand(a *app) *cobra.Command {
 			if synced.Unchecked > 0 {
 				ui.Say("%s could not be checked; see %s", ui.Count(synced.Unchecked, "name"), a.style().Command("status"))
 			}
+			if synced.Unreadable > 0 {
+				const text = "%s cannot be read back, nor stored again from the disk; to give up on that: %s"
+				ui.Say(text, ui.Count(synced.Unreadable, "stored version"), a.style().Command("recover"))
+			}
 			return printResult(a, synced, func() string {
 				return fmt.Sprintf("Up to date, with %s.\n", ui.Count(synced.New, "new receipt"))
 			})

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"path"
 	"slices"
 	"testing"
 	"time"
@@ -12,10 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func fits(s, pattern step) bool {
+	return s.call == pattern.call && must(path.Match(pattern.path, s.path))
+}
+
 // These are the steps at which the long campaign has found a fault.
 func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
 	t.Parallel()
-	keys := step{"sync", "var/sidecar/blobs/000002.keys"} // packing has emptied the first
+	keys := step{"sync", "var/sidecar/blobs/*.keys"}
 	index, displaced := "var/sidecar/cache/index", confine.Displaced("shop/"+noteName(noteCount-1))
 	for name, c := range map[string]struct {
 		job    string
@@ -34,7 +39,7 @@ func TestWhatWasNeverSyncedIsNotReliedOn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, seen := newBench(t, c.job), 0
 			require.True(t, b.try(b.rig, c.mishap, func(steps []step) bool {
-				if slices.Equal(steps[max(0, len(steps)-len(c.last)):], c.last) {
+				if slices.EqualFunc(steps[max(0, len(steps)-len(c.last)):], c.last, fits) {
 					seen++
 				}
 				return seen > c.times

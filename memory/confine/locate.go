@@ -40,7 +40,7 @@ func Locate(path string) (Location, error) {
 		}
 		ancestor, rest = filepath.Dir(ancestor), filepath.Join(filepath.Base(ancestor), rest)
 	}
-	for l.Disk = l.Existing; l.Disk != "/"; l.Disk = filepath.Dir(l.Disk) {
+	for l.Disk = l.Existing; l.Disk != filepath.Dir(l.Disk); l.Disk = filepath.Dir(l.Disk) {
 		if mounted, _ := mountinfo.Mounted(l.Disk); mounted {
 			break
 		}

@@ -10,6 +10,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/watch/loss"
 	"sidecar/watch/roots"
+	"sidecar/watch/view"
 )
 
 // Summary is what a record has come to.
@@ -19,9 +20,18 @@ type Summary struct {
 	Files   int            // that the other machine had in them all
 }
 
-// Make turns a locked folder, which has only a copy's versions, into a state. The copy's log is in another.
-func Make(ctx context.Context, lock *chain.Lock, log string, from history.Adopted, actor history.Actor) (summary Summary, err error) {
-	if err := history.Transcribe(lock, log, from.Receipts, NewTranslator(from.Moves).Payload); err != nil {
+// Request is a copy that has been unpacked.
+type Request struct {
+	history.Adopted
+	Log      string    // the folder that has its receipts
+	At       time.Time // of its last point
+	Settings view.Settings
+	Actor    history.Actor
+}
+
+// Make turns a locked folder, which has only a copy's versions, into a state.
+func Make(ctx context.Context, lock *chain.Lock, request Request) (summary Summary, err error) {
+	if err := history.Transcribe(lock, request.Log, request.Receipts, NewTranslator(request.Moves).Payload); err != nil {
 		return summary, err
 	}
 	store, err := history.Open(lock)
@@ -29,9 +39,12 @@ func Make(ctx context.Context, lock *chain.Lock, log string, from history.Adopte
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
+	if err := judgeLastBursts(store, request); err != nil {
+		return summary, err
+	}
 	var records []history.Record
 	err = store.View(func(s *history.Snapshot) error {
-		records, summary = arrive(s, lock.Dir(), from, actor)
+		records, summary = arrive(s, lock.Dir(), request.Adopted, request.Actor)
 		return nil
 	})
 	if err != nil {
@@ -44,6 +57,32 @@ func Make(ctx context.Context, lock *chain.Lock, log string, from history.Adopte
 		}
 	}
 	return summary, store.PackAlone(ctx)
+}
+
+// judgeLastBursts finds the losses of the other machine's last minutes, which it may not have lived to judge.
+// Earlier bursts it did judge, and with its repositories at hand.
+func judgeLastBursts(store *history.Store, request Request) error {
+	scope, err := view.NewScope(&store.Reader, request.Settings)
+	if err != nil {
+		return err
+	}
+	judged, err := view.Ask(scope, func(v view.View) (judged history.Judgement) {
+		for _, root := range v.Layout.RootNames() {
+			judged.Bursts = append(judged.Bursts, slices.DeleteFunc(v.Bursts(root), func(b history.Burst) bool { return request.At.Sub(b.Last) < time.Minute })...)
+		}
+		return judged
+	})
+	for verdict := (loss.Verdict{Judgement: judged, More: true}); err == nil; {
+		_, err = store.Commit(verdict.Records, nil)
+		if err == nil {
+			err = store.NoteJudged(verdict.Judgement)
+		}
+		if err != nil || !verdict.More {
+			break
+		}
+		verdict, err = view.Ask(scope, loss.WeighBursts)
+	}
+	return err
 }
 
 // arrive returns the receipts that follow the transcribed ones. They number on from a snapshot's end.

@@ -78,6 +78,7 @@ const (
 	ToAccept Purpose = "to accept"
 	ToAllow  Purpose = "to allow"
 	ToRecord Purpose = "to record"
+	ToBring  Purpose = "to bring"
 	ToDrop   Purpose = "to drop"
 	ToMend   Purpose = "to mend"
 	ToGoOn   Purpose = "to go on"

@@ -42,7 +42,7 @@ func awaited(f Finding) Finding {
 	f.Words = Words{Headline: "the other machine's files are not all here yet", Label: "awaited " + id, Text: text}
 	f.Message = fmt.Sprintf("incident %s: %s, not here yet", id, text)
 	f.Fact = fmt.Sprintf("Not restored here yet: %s.", text)
-	f.Remedies = []Remedy{{Purpose: ToUndo, Args: []string{"restore"}}, {Purpose: IfMeant, Args: []string{"ack", id}}}
+	f.Remedies = []Remedy{{Purpose: ToBring, Args: []string{"restore"}}, {Purpose: ToDrop, Args: []string{"ack", id}}}
 	return f
 }
 

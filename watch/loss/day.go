@@ -49,7 +49,7 @@ func (q *inquiry) day() (all [][]history.File) {
 			delete(peaks, change.Name())
 		}
 	}
-	for _, open := range q.OpenIncidents() {
+	for _, open := range q.losses() {
 		for _, lost := range open.Loss.Files {
 			delete(peaks, string(lost.Name))
 		}
@@ -70,7 +70,7 @@ func (q *inquiry) elsewhere(since time.Time) iter.Seq[history.File] {
 
 // joined weighs the burst as a further part of an open incident of the last day, if it is one: one cause is one incident.
 func (q *inquiry) joined(alone alarm.Verdict) (history.Loss, bool) {
-	for _, incident := range slices.Backward(q.OpenIncidents()) {
+	for _, incident := range slices.Backward(q.losses()) {
 		if incident.Loss.MemoryName() != q.memory || q.until.Sub(incident.Loss.Until) >= history.Day {
 			continue
 		}
@@ -159,4 +159,9 @@ func (q *inquiry) withEarlier(lost, earlier history.LostFile, judgedFrom int64) 
 	lost.SetSources(lost.Before, slices.Compact(sources))
 	lost.Harm = cmp.Or(lost.Harm, earlier.Harm)
 	return lost
+}
+
+// losses returns the open incidents that a burst may add to. That of an adopted record is of no change made here.
+func (q *inquiry) losses() []history.Incident {
+	return slices.DeleteFunc(q.OpenIncidents(), func(incident history.Incident) bool { return incident.Loss.Adopted })
 }

@@ -18,16 +18,18 @@ import (
 	"sidecar/cmd/internal/query"
 	"sidecar/cmd/internal/ui"
 	"sidecar/watch/adopt"
+	"sidecar/watch/view"
 )
 
 // Request says what to adopt.
 type Request struct {
-	Source  *backup.Source
-	Copy    backup.Copy
-	Moves   []history.Move // besides that of the home
-	Here    backup.Machine
-	Partial bool // a damaged copy is taken as far as it is whole
-	Actor   history.Actor
+	Source   *backup.Source
+	Copy     backup.Copy
+	Moves    []history.Move // besides that of the home
+	Here     backup.Machine
+	Partial  bool // a damaged copy is taken as far as it is whole
+	Settings view.Settings
+	Actor    history.Actor
 }
 
 // Result is what adopt --json prints.
@@ -79,7 +81,7 @@ func build(ctx context.Context, lock *chain.Lock, request Request) (Result, erro
 		return Result{}, &exit.Error{Code: exit.Broken, Message: fmt.Sprintf(text, u.Damage, u.At.Local().Format(time.DateTime), u.Head.Size, c.Receipts)}
 	}
 	from := history.Adopted{Key: c.Key, Receipts: u.Head.Size, Checkpoint: string(u.Head.Checkpoint), Machine: c.Machine.Name, Moves: request.moves()}
-	summary, err := adopt.Make(ctx, lock, u.Log, from, request.Actor)
+	summary, err := adopt.Make(ctx, lock, adopt.Request{Adopted: from, Log: u.Log, At: u.At, Settings: request.Settings, Actor: request.Actor})
 	result := Result{
 		Copy: c.ID, Machine: from.Machine, At: u.At, Receipts: from.Receipts, Versions: u.Versions, Lacking: u.Lacking, Moves: from.Moves, Files: summary.Files,
 	}

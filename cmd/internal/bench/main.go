@@ -36,6 +36,7 @@ var parts = []part{
 	{"verify", []string{"openssl"}, verifyTheChain},
 	{"daemon", nil, daemonFootprint},
 	{"size", []string{"git"}, storeSize},
+	{"backup", []string{"restic"}, copyElsewhere},
 }
 
 var debianPackages = map[string]string{

@@ -32,9 +32,10 @@ type SyncRequest struct {
 
 // Synced is what sync --json prints.
 type Synced struct {
-	Receipts  int64 `json:"receipts"`  // in the log now
-	New       int64 `json:"new"`       // of those, written during the call
-	Unchecked int   `json:"unchecked"` // as many as status lists
+	Receipts   int64 `json:"receipts"`   // in the log now
+	New        int64 `json:"new"`        // of those, written during the call
+	Unchecked  int   `json:"unchecked"`  // as many as status lists
+	Unreadable int   `json:"unreadable"` // stored versions that cannot be read back
 }
 
 func syncAll(ctx context.Context, e *Engine, request SyncRequest) (synced Synced, err error) {
@@ -60,7 +61,9 @@ func syncAll(ctx context.Context, e *Engine, request SyncRequest) (synced Synced
 	err = e.look(ctx, false, func(v view.View) error {
 		unchecked := status.Obstacles(v, pins.Read(v)).Of(finding.Unchecked)
 		synced = Synced{Receipts: v.End().Seq, New: v.End().Seq - before.Seq, Unchecked: len(unchecked)}
-		return nil
+		audit, err := v.Past.Audit(false)
+		synced.Unreadable = len(audit.Missing)
+		return err
 	})
 	return synced, err
 }

@@ -30,6 +30,6 @@ func (s Style) Adoption(r adoption.Result, source, identity string) string {
 		rows = append(rows, row{"set aside", "the record that was here, in " + ui.Escape(r.SetAside)})
 	}
 	p := &page{Style: s, maxRows: len(rows)}
-	p.section(ui.Faint, rows, step{"to restore:", p.Command("restore")}, step{"to back up:", p.Command("backup", "init", source, "--identity", identity)})
+	p.section(ui.Faint, rows, step{"next:", p.Command("restore")}, step{"and then:", p.Command("backup", "init", source, "--identity", identity)})
 	return head + p.String()
 }

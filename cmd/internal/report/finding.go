@@ -33,7 +33,7 @@ func (p *page) findings(group finding.List) {
 	for _, remedy := range group.Remedies() {
 		steps = append(steps, step{string(remedy.Purpose) + ":", Command(p.Invocation, remedy)})
 	}
-	if len(group) > 1 && group[0].Kind == finding.Loss {
+	if len(group) > 1 && group[0].Kind == finding.Loss && !areAwaited(group) {
 		steps = append(steps, step{"undo all:", p.Command("restore")}, step{"ack all:", p.Command("ack", "--all")})
 	}
 	if i := slices.IndexFunc(group, func(f finding.Finding) bool { return f.Reason == history.Forbidden }); i >= 0 {
@@ -56,4 +56,9 @@ func firstClosed(path string) string {
 		return firstClosed(filepath.Dir(path))
 	}
 	return path
+}
+
+// areAwaited reports whether there are some losses, and all are only the files of an adopted record.
+func areAwaited(losses finding.List) bool {
+	return len(losses) > 0 && !slices.ContainsFunc(losses, func(f finding.Finding) bool { return !f.Loss.Adopted })
 }

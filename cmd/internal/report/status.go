@@ -69,7 +69,16 @@ func withoutRepeats(group finding.List, r query.Status) finding.List {
 	for _, o := range r.Unchecked {
 		unchecked[o] = true
 	}
+	awaited := map[event.Text]bool{}
+	for _, f := range r.Findings.Of(finding.Loss) {
+		for _, name := range append(slices.Clone(f.Names), f.Loss.Root) {
+			awaited[name] = awaited[name] || f.Loss.Adopted
+		}
+	}
 	return slices.DeleteFunc(group, func(f finding.Finding) bool {
+		if (f.Kind == finding.Gone || f.Standing == history.Removed || f.Reason == history.RootMissing) && awaited[f.Names[0]] {
+			return true
+		}
 		isUnchecked := f.Kind == finding.Refused && unchecked[query.Obstacle{Name: f.Names[0], Reason: event.Text(f.Reason), Path: f.Path}]
 		return f.Text == "" || isUnchecked || f.Reason == history.RootElsewhere
 	})
@@ -78,7 +87,7 @@ func withoutRepeats(group finding.List, r query.Status) finding.List {
 func summarise(r query.Status) string {
 	losses := r.Findings.Of(finding.Loss)
 	switch n := r.DifferingPins(); {
-	case len(losses) > 0 && !slices.ContainsFunc(losses, func(f finding.Finding) bool { return !f.Loss.Adopted }):
+	case areAwaited(losses):
 		return losses[0].Headline
 	case len(r.Incidents) > 0 && n > 0:
 		return "memory was lost, and " + ui.Count(n, "pin") + " changed"
