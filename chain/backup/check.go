@@ -24,7 +24,7 @@ type Checked struct {
 // Check reads every point of a state's copy. With no identity it checks each against its name. With one, it unpacks
 // them all, as adopting would. The error is a [*DamageError] if the copy is unsound, and the next round then replaces it.
 func (c *Copier) Check(ctx context.Context, identities []age.Identity) (Checked, error) {
-	unlock, err := lock(ctx, c.State)
+	unlock, err := lock(ctx, c.State, true)
 	if err != nil {
 		return Checked{}, err
 	}

@@ -14,7 +14,8 @@ import (
 
 // Copier keeps a state's copy level with its record. It is for one goroutine, and waits for any other process's.
 type Copier struct {
-	State string
+	State     string
+	Impatient bool // it fails rather than wait
 
 	// Done and Total count the receipts of the present round. Any goroutine may read them.
 	Done, Total atomic.Int64
@@ -39,7 +40,7 @@ type round struct {
 // CatchUp returns once the record is durable in the destination, and what it has purged is gone from there. The outcome is noted for
 // [ReadStanding]. It asks for the writer's latest checkpoint only in its own turn, since an older one would look like a rollback.
 func (c *Copier) CatchUp(ctx context.Context, acknowledged func() (checkpoint []byte, err error)) (Result, error) {
-	unlock, err := lock(ctx, c.State)
+	unlock, err := lock(ctx, c.State, !c.Impatient)
 	if err != nil {
 		return Result{}, err
 	}

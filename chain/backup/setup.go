@@ -90,8 +90,10 @@ func (s Setup) save(state string) error {
 	return durable.Rename(path+".next", path)
 }
 
-// lock waits for any other process that is copying. It makes no state that is gone.
-func lock(ctx context.Context, state string) (unlock func(), err error) {
+var errBusy = errors.New("another sidecar is working on the copy")
+
+// lock makes no state that is gone.
+func lock(ctx context.Context, state string, wait bool) (unlock func(), err error) {
 	file, err := os.OpenFile(inState(state, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotSetUp
@@ -103,7 +105,10 @@ func lock(ctx context.Context, state string) (unlock func(), err error) {
 		if err == nil {
 			return func() { _ = file.Close() }, nil
 		}
-		if !errors.Is(err, unix.EWOULDBLOCK) || ctx.Err() != nil {
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			err = errBusy
+		}
+		if !errors.Is(err, errBusy) || !wait || ctx.Err() != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -115,7 +120,7 @@ func Init(ctx context.Context, state string, wanted Setup) error {
 	if err := durable.MkdirAll(inState(state, "")); err != nil {
 		return err
 	}
-	unlock, err := lock(ctx, state)
+	unlock, err := lock(ctx, state, true)
 	if err != nil {
 		return err
 	}
@@ -131,7 +136,7 @@ func Init(ctx context.Context, state string, wanted Setup) error {
 
 // Stop has a state copied no more. What is in the destination stays.
 func Stop(ctx context.Context, state string) (Setup, error) {
-	unlock, err := lock(ctx, state)
+	unlock, err := lock(ctx, state, true)
 	if err != nil {
 		return Setup{}, err
 	}

@@ -66,7 +66,7 @@ func (k *keeper) catchUp(ctx context.Context) {
 	setup, err := backup.ReadSetup(k.State)
 	checkpoint, _ := k.checkpoint()
 	switch since := time.Since(k.last); {
-	case err != nil, k.engine.Recorder.Failure() != nil && setup.Problem != "":
+	case err != nil:
 		return // status tells of a setup that cannot be read
 	case setup.Problem != "" && since < retryEvery:
 		return
@@ -93,6 +93,7 @@ func (d *daemon) copyOnce(ctx context.Context, copier *backup.Copier) {
 	if ctx.Err() != nil {
 		return
 	}
+	copier.Impatient = true // a backup that is under way may be waiting for this run to end
 	stop := ui.Counting("Copying", &copier.Total, &copier.Done)
 	result, err := copier.CatchUp(ctx, d.checkpoint)
 	stop()
