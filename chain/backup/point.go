@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"filippo.io/age"
@@ -163,8 +164,7 @@ type delta struct {
 }
 
 func (d delta) encode() []byte {
-	data := append(d.digest[:], d.base[:]...)
-	return append(binary.BigEndian.AppendUint32(data, uint32(d.size)), d.steps...)
+	return slices.Concat(d.digest[:], d.base[:], binary.BigEndian.AppendUint32(nil, uint32(d.size)), d.steps)
 }
 
 func decodeDelta(data []byte) (delta, error) {

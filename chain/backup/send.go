@@ -107,7 +107,7 @@ func (s *sender) sendPoint(ctx context.Context, late []version) error {
 	}
 	next.Points, next.Last = own.Points+1, p.sum
 	next.Cost += int64(len(encrypted)) + objectCost
-	s.Result.Sent += int64(len(encrypted))
+	s.Sent += int64(len(encrypted))
 	*own = next
 	return s.save(s.State)
 }

@@ -168,9 +168,8 @@ func (f *fold) applyApproval(a Approval, r Receipt) {
 	if i := slices.IndexFunc(later, func(c Consent) bool { return c.From == ruling.Hash }); i >= 0 && a.Basis == ByConsent {
 		putJSON(f.bucket(consentsBucket), realPath, later[i:])
 	}
-	f.loosenPin(realPath) // what was approved need not stay whole
+	f.trackApproval(a)
 	f.movePin(a)
-	f.loosenPin(realPath)
 	if a.Basis == ByOwner {
 		f.progress().Doubtful = false
 		f.bucket(triesBucket).delete([]byte(a.Name))

@@ -79,10 +79,14 @@ func (f *fold) loosen(digest event.Digest) {
 	}
 }
 
-func (f *fold) loosenPin(realPath string) {
-	pin, _ := f.Pin(realPath)
+// trackApproval comes before the pin is moved. What was approved need not stay whole, and what now is must be.
+func (f *fold) trackApproval(a Approval) {
+	pin, _ := f.Pin(string(a.Path))
 	for _, approved := range pin.Versions {
 		f.loosen(approved.Ref.Hash)
+	}
+	if now, _ := f.Current().File(string(a.Name)); a.To != nil && !now.SameContent(a.To.File) {
+		f.loosen(a.To.Ref.Hash)
 	}
 }
 

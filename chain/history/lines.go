@@ -103,7 +103,10 @@ func (s *Snapshot) Last(dir string, selection Selection, count int) (Selection, 
 // narrow returns the receipts to look at, and how to tell those that are selected.
 func (s *Snapshot) narrow(selection Selection) (iter.Seq[int64], func(chain.Line) bool) {
 	all := func(yield func(int64) bool) {
-		for seq := selection.From; seq < selection.Until && yield(seq); seq++ {
+		for seq := selection.From; seq < selection.Until; seq++ {
+			if !yield(seq) {
+				return
+			}
 		}
 	}
 	always := func(chain.Line) bool { return true }

@@ -20,7 +20,8 @@ func (w writer) pack() {
 }
 
 // appended records a file that grows by a line with each version, and returns the versions.
-func (w writer) appended(name string, count int) (versions []string) {
+func (w writer) appended(count int) (versions []string) {
+	const name = "shop/a.md"
 	w.t.Helper()
 	var text string
 	var changes []Record
@@ -92,7 +93,7 @@ func TestAnyLineageIsShallowAndNoSingleRecordBearsMuch(t *testing.T) {
 
 func TestOneMoreVersionRewritesAFewRecords(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 300)
+	versions := w.appended(300)
 	w.pack()
 	before := blob.End(blobsDir(w.dir))
 	w.commit(w.put("shop/a.md", versions[299]+"- one more\n"))
@@ -112,7 +113,7 @@ func TestOneMoreVersionRewritesAFewRecords(t *testing.T) {
 
 func TestADamagedRecordCostsFewVersionsAndNoLatestOrApprovedButItsOwn(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 140)
+	versions := w.appended(140)
 	approved, copied := versions[20], versions[5]
 	w.commit(addShop, approve(version("shop/a.md", approved)), w.put("shop/copy.md", copied))
 	w.pack()
@@ -154,7 +155,7 @@ func flipByteAt(t *testing.T, path string, offset int64) {
 
 func TestADamagedTwinIsMadeAgain(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 65)
+	versions := w.appended(65)
 	w.pack()
 	damageLastRecord := func() {
 		end := blob.End(blobsDir(w.dir))
@@ -176,7 +177,7 @@ func TestADamagedTwinIsMadeAgain(t *testing.T) {
 
 func TestStoringALostBaseAgainBringsItsDeltasBack(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 5)
+	versions := w.appended(5)
 	w.pack()
 	require.NoError(t, w.blobs.Shred(func(digest event.Digest) bool { return digest == sum(versions[4]) }))
 	audit, err := w.Audit(true)
@@ -194,7 +195,7 @@ func TestStoringALostBaseAgainBringsItsDeltasBack(t *testing.T) {
 
 func TestContentThatComesBackIsWholeAtOnce(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 5)
+	versions := w.appended(5)
 	w.pack()
 	require.False(t, w.isWhole(versions[1]))
 	w.commit(w.put("shop/b.md", versions[1]))
@@ -209,7 +210,7 @@ func TestContentThatComesBackIsWholeAtOnce(t *testing.T) {
 
 func TestContentThatComesBackWhileItIsPackedStaysWhole(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 5)
+	versions := w.appended(5)
 	turns := 0
 	_, err := w.Pack(t.Context(), func(work func() error) error {
 		turns++
@@ -241,7 +242,7 @@ func TestShreddingABaseSparesWhatRestsOnIt(t *testing.T) {
 	}{"detached first": {detach: true}, "not detached": {}, "cut short by a crash": {crash: true}} {
 		t.Run(name, func(t *testing.T) {
 			w := openWriter(t, t.TempDir())
-			versions := w.appended("shop/a.md", 5)
+			versions := w.appended(5)
 			w.pack()
 			doomed := versions[2]
 			if tt.detach {
@@ -264,7 +265,7 @@ func TestShreddingABaseSparesWhatRestsOnIt(t *testing.T) {
 
 func TestReaderOpenedBeforePackingStillReads(t *testing.T) {
 	w := openWriter(t, t.TempDir())
-	versions := w.appended("shop/a.md", 20)
+	versions := w.appended(20)
 	early := openReader(t, w.dir)
 	w.pack()
 	assert.Empty(t, unreadable(early, versions))

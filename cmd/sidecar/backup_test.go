@@ -150,7 +150,7 @@ func TestTheIdentityIsReadAsPeopleKeepIt(t *testing.T) {
 	w := newWorld(t)
 	w.copyOften()
 	identity := w.read(w.identity())
-	key := identity[strings.Index(identity, "AGE-SECRET-KEY-"):]
+	key := strings.SplitAfter(identity, "\n")[2]
 	for _, saved := range []string{"\ufeff" + strings.ReplaceAll(identity, "\n", "\r\n"), "\n  " + strings.ToLower(strings.TrimSpace(key)) + " \n\n"} {
 		w.write(w.dir+"/saved", saved)
 		w.ok("backup", "check", "--identity", w.dir+"/saved")

@@ -115,3 +115,10 @@ func TestSyncSaysWhatItCouldNotStoreAgain(t *testing.T) {
 	w.remove(w.state + "/blobs")
 	require.Contains(t, w.exits(0, "sync", "--deep").stderr, "1 stored version cannot be read back")
 }
+
+func TestAFirstRecordPacksNothing(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", prose(1, 8<<10))
+	w.record()
+	require.FileExists(t, w.state+packFile)
+}

@@ -28,13 +28,13 @@ func copyElsewhere(b *bench) {
 			cmd.Env = append(cmd.Env, "RESTIC_PASSWORD=bench")
 			return cmd
 		}
-		measure := func(m *measured, copy string, work func()) {
+		measure := func(m *measured, folder string, work func()) {
 			run(b.command("sh", "-c", `tar -cf - -C "$0" . | wc -c`, dir))
-			check(os.MkdirAll(copy, 0o700))
+			check(os.MkdirAll(folder, 0o700))
 			syscall.Sync()
-			before := size(copy)
+			before := size(folder)
 			m.times = append(m.times, timed(work))
-			m.bytes = size(copy) - before
+			m.bytes = size(folder) - before
 		}
 		run(restic("init"))
 		measure(&first[0], copies[0], func() {
