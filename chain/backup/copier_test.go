@@ -176,3 +176,11 @@ func TestS3IsFoundFromTheVariablesAndTheProfile(t *testing.T) {
 	t.Setenv("AWS_REGION", "home")
 	require.Equal(t, S3{"http://127.0.0.1:9", "home", "nas"}, found().S3)
 }
+
+func TestNothingIsWrittenToAFolderThatHasLostItsMark(t *testing.T) {
+	dir := t.TempDir()
+	require.ErrorIs(t, folder(dir).put(t.Context(), "0123456789abcdef/point", nil), ErrNoMark)
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Empty(t, entries)
+}

@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -22,8 +23,11 @@ func (f folder) path(name string) string { return filepath.Join(string(f), name)
 func (f folder) prepare(context.Context) error { return durable.MkdirAll(string(f)) }
 
 func (f folder) put(_ context.Context, name string, data []byte) error {
+	// The disk may have gone since the last point of a long round.
+	if _, err := os.Stat(f.path(markName)); err != nil && name != markName {
+		return fmt.Errorf("%s %w", f, ErrNoMark)
+	}
 	dir := f.path(path.Dir(name))
-	// Never its parents, which would be made on the mount point of a disk that has just gone.
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
