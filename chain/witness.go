@@ -58,6 +58,16 @@ func LeftWithWitness(dir string) []byte {
 	return bytes.TrimPrefix(text, []byte(dir+"\n"))
 }
 
+// Outlasting returns the path of a file, for some purpose, that is kept where it outlasts a state.
+// It is "" if the user has no home that this process may write to.
+func Outlasting(dir, purpose string) string {
+	path := witnessPath(dir)
+	if path == "" || !ownsNearest(path) {
+		return ""
+	}
+	return path + "." + purpose
+}
+
 // ownsNearest keeps root from making folders in the home of a user whose HOME it has inherited.
 func ownsNearest(path string) bool {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {

@@ -90,7 +90,7 @@ var databaseNames = nameSet("*.db *.db3 *.sqlite *.sqlite3 *.duckdb *.mdb")
 var noiseNames = &names{
 	patterns: `node_modules bower_components .venv __pycache__ site-packages .hg .svn .ds_store
 		*.tmp *.temp .tmp* *~ *.swp *.swo *.swx *.kate-swp *.crswap 4913 .#* .goutputstream-*
-		*___jb_tmp___ *___jb_old___ .sidecar-* *.sidecar.age`,
+		*___jb_tmp___ *___jb_old___ .sidecar-* *.sidecar.age sidecar-backup.txt`,
 	ofAgent: func(a *host.Agent) string { return a.Temporaries },
 }
 

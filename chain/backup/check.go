@@ -70,7 +70,7 @@ func (c *Copier) check(ctx context.Context, setup Setup, identities []age.Identi
 	case !isPrefix || found.hasStrangers:
 		return Checked{}, ErrAhead
 	case !found.isWhole:
-		return Checked{}, damaged("some of the %d points of %s are missing", own.Points, own.ID)
+		return Checked{}, damaged("some of the %d points of %s are missing, or cut short", own.Points, own.ID)
 	}
 	checked := Checked{Setup: setup, Receipts: own.End.Seq, Behind: report.Head.Size - own.End.Seq}
 	if len(identities) > 0 {

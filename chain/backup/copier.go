@@ -133,6 +133,9 @@ func (r *round) chooseCopy(ctx context.Context) error {
 	return err
 }
 
+// A copy may grow to twice its first size, and this much more.
+const slack = 64 << 20
+
 type fitness int
 
 const (
@@ -152,8 +155,7 @@ func (r *round) examine(ctx context.Context) (fitness, error) {
 		return notOurs, err
 	}
 	r.shreds, err = readShreds(r.State, own.End, r.log.Head().Size)
-	const slack = 64 << 20
-	isBloated := own.FirstCost > 0 && own.Cost > 2*own.FirstCost+slack && len(own.Lacking) == 0
+	isBloated := own.FirstCost != 0 && own.Cost > 2*own.FirstCost+slack && len(own.Lacking) == 0
 	holdsPurged := r.shreds.lastPurge >= own.Began && own.Points+len(own.Pending) > 0
 	if !found.isWhole || own.Damaged || isBloated || holdsPurged {
 		return spent, err
@@ -178,7 +180,11 @@ func (c ownCopy) look(ctx context.Context, store objects) (found contents, err e
 	found.objects, err = store.list(ctx, c.ID)
 	points := slices.DeleteFunc(pointsIn(found.objects), func(p point) bool { return slices.Contains(c.Pending, p.name()) })
 	found.run = runTo(points, c.Last)
-	found.isWhole = len(found.run) == c.Points
+	cost := int64(0)
+	for _, p := range found.run {
+		cost += p.size + objectCost
+	}
+	found.isWhole = len(found.run) == c.Points && cost == c.Cost
 	for i, p := range points {
 		isLast := p.number == c.Points-1
 		found.hasStrangers = found.hasStrangers || p.number >= c.Points || isLast && p.sum != c.Last || i > 0 && points[i-1].number == p.number

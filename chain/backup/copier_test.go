@@ -124,11 +124,11 @@ func TestACopyThatHasOutgrownTheRecordIsMadeAgain(t *testing.T) {
 	r.catchUp()
 	r.save("second")
 	setup := r.catchUp().Setup
-	setup.Copy.Cost = 2*setup.Copy.FirstCost + 64<<20
+	setup.Copy.FirstCost = (setup.Copy.Cost - slack + 1) / 2 // less than nothing, in place of a copy of 64 MiB
 	require.NoError(t, setup.save(r.store.Dir()))
 	require.Equal(t, setup.Copy.ID, r.catchUp().Copy.ID)
 
-	setup.Copy.Cost++
+	setup.Copy.FirstCost -= 2
 	require.NoError(t, setup.save(r.store.Dir()))
 	require.NotEqual(t, setup.Copy.ID, r.catchUp().Copy.ID)
 	require.Len(t, r.points(), 1)

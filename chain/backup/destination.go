@@ -62,7 +62,7 @@ const (
 )
 
 // ErrNoMark means that no copy has been set up in a destination, or that its disk is away.
-var ErrNoMark = errors.New("is not there, or is not mounted: it has no " + markName)
+var ErrNoMark = errors.New("is not there, is not mounted, or is not what backup init was given: it has no " + markName)
 
 // open fails unless the destination is marked.
 func (d Destination) open(ctx context.Context) (objects, error) {

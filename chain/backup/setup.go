@@ -63,10 +63,17 @@ type ownCopy struct {
 // ErrNotSetUp means that no copy is kept.
 var ErrNotSetUp = errors.New("no copy is set up")
 
+// outlasting returns the file that says where a state is copied to even once it has been deleted, or "".
+func outlasting(state string) string { return chain.Outlasting(state, "backup") }
+
 // ReadSetup returns a state's, or [ErrNotSetUp].
 func ReadSetup(state string) (s Setup, err error) {
 	path := inState(state, "setup.json")
 	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		path = outlasting(state)
+		text, err = os.ReadFile(path)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, ErrNotSetUp
 	} else if err != nil {
@@ -78,12 +85,13 @@ func ReadSetup(state string) (s Setup, err error) {
 	return s, nil
 }
 
-func (s Setup) save(state string) error {
+func (s Setup) save(state string) error { return s.saveAs(inState(state, "setup.json")) }
+
+func (s Setup) saveAs(path string) error {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	path := inState(state, "setup.json")
 	if err := durable.WriteFile(path+".next", text); err != nil {
 		return err
 	}
@@ -94,6 +102,9 @@ var errBusy = errors.New("another sidecar is working on the copy")
 
 // lock makes no state that is gone.
 func lock(ctx context.Context, state string, wait bool) (unlock func(), err error) {
+	if _, err := ReadSetup(state); err == nil {
+		_ = os.Mkdir(inState(state, ""), 0o700) // as after the state was deleted, and recovered
+	}
 	file, err := os.OpenFile(inState(state, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNotSetUp
@@ -131,6 +142,9 @@ func Init(ctx context.Context, state string, wanted Setup) error {
 		s = Setup{Since: wanted.Since, Abandoned: s.Abandoned}
 	}
 	s.Destination, s.Recipient, s.Machine = wanted.Destination, wanted.Recipient, wanted.Machine
+	if path := outlasting(state); path != "" && durable.MkdirAll(filepath.Dir(path)) == nil {
+		_ = wanted.saveAs(path) // copying goes on where the user's home cannot be written
+	}
 	return s.save(state)
 }
 
@@ -142,6 +156,9 @@ func Stop(ctx context.Context, state string) (Setup, error) {
 	}
 	defer unlock()
 	s, _ := ReadSetup(state) // one that cannot be read goes too
+	if err := os.RemoveAll(outlasting(state)); err != nil {
+		return s, err
+	}
 	return s, os.RemoveAll(inState(state, ""))
 }
 

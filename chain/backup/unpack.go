@@ -1,8 +1,10 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"sync/atomic"
@@ -59,7 +61,7 @@ func (s *Source) Unpack(ctx context.Context, c Copy, dir string, done *atomic.In
 	}
 	u.Head = w.log.Head()
 	if u.Head.Size == 0 {
-		return u, errors.Join(u.Damage, errors.New("none of its receipts can be read"))
+		return u, fmt.Errorf("%w, so none of it can be read", cmp.Or(u.Damage, damaged("it has no receipts")))
 	}
 	report, err := history.VerifyCopied(u.Log, dir, u.Head)
 	u.Versions, u.Lacking = report.Verified, len(report.Damaged)

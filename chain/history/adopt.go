@@ -65,8 +65,21 @@ func Transcribe(lock *chain.Lock, from string, size int64, translate func(payloa
 	return nil
 }
 
-// endBursts keeps what happens on this machine out of the bursts of the other.
-func (f *fold) endBursts() {
+// Moves returns those of each adoption in turn, and within one the most particular first.
+func (s *Snapshot) Moves() []Move { return s.progress().Moves }
+
+// IsAwaited reports whether an open incident waits for a name from another machine, and this one has never had it.
+func (s *Snapshot) IsAwaited(name string) bool {
+	latest, _ := s.Ever().File(name)
+	return latest.Deleted && slices.ContainsFunc(s.OpenIncidents(), func(i Incident) bool {
+		return i.Loss.Adopted && Within(name, string(i.Loss.Root)) && latest.Seq <= i.Loss.Through
+	})
+}
+
+func (f *fold) applyAdopted(adopted Adopted) {
+	moves := slices.SortedStableFunc(slices.Values(adopted.Moves), func(a, b Move) int { return len(b.From) - len(a.From) })
+	f.progress().Moves = append(f.progress().Moves, moves...)
+	// What happens on this machine is no part of a burst of the other.
 	for _, root := range f.Roots() {
 		for _, b := range slices.Clone(f.burstsIn(string(root.Name))) {
 			f.forgetBurst(b)

@@ -24,6 +24,7 @@ type progress struct {
 	Checkpoint    string    // the signed head for End
 	KeysEnd       blob.Place
 	Mounts        []event.Text // of the latest run
+	Moves         []Move       // of each adoption in turn
 	Doubtful      bool         // the chain was restarted and the owner has approved nothing since
 	Audited       bool         // the table of missing content was whole when the packs were as the index has them
 	Retention     Retention
@@ -133,7 +134,7 @@ func (f *fold) apply(r Receipt) {
 	case PinAlarm:
 		f.applyPinAlarm(record, r)
 	case Adopted:
-		f.endBursts()
+		f.applyAdopted(record)
 	case RunStarted:
 		p.Mounts = record.Mounts
 	case Repaired:

@@ -134,10 +134,17 @@ func chooseCopy(ctx context.Context, source *backup.Source, id string) (backup.C
 		machine := fmt.Sprintf("%s, %s", c.Machine.Name, c.Machine.Home)
 		ui.Say("  %s  %s  %s of %s", c.ID, c.At.Local().Format(time.DateTime), ui.Count(c.Receipts, "receipt"), ui.Escape(machine))
 	}
-	if !isClear {
+	isNewer := func(c backup.Copy) bool { return c.At.After(chosen.At) }
+	switch {
+	case id != "":
+		return chosen, exit.Usagef("none of them is %s", id)
+	case !isClear:
 		return chosen, exit.Usagef("choose one of them with --copy ID")
+	case slices.ContainsFunc(copies, isNewer):
+		ui.Say("Taking %s, the fullest. It lacks what a newer one has recorded since. For another, give --copy ID.", chosen.ID)
+	default:
+		ui.Say("Taking %s. For another, give --copy ID.", chosen.ID)
 	}
-	ui.Say("Taking %s. For another, give --copy ID.", chosen.ID)
 	return chosen, nil
 }
 

@@ -83,7 +83,7 @@ func moveHouse(w *world, destination string) {
 	w.env = append(w.env, "HOME="+old, "USER=alice")
 	w.state = old + "/.local/state/sidecar"
 	files := map[string]string{
-		"/.claude/CLAUDE.md": instructions, "/.config/sidecar/sidecar.toml": "notify = []\n", "/notes/deep/café.md": "tea\n",
+		"/.claude/CLAUDE.md": instructions, "/.config/sidecar/sidecar.toml": fmt.Sprintf("[[root]]\npath = %q\n", old+"/notes"), "/notes/deep/café.md": "tea\n",
 		"/src/shop/CLAUDE.md": "Run the tests.\n", "/src/shop/CLAUDE.local.md": "My own rule.\n", "/src/blog/AGENTS.md": "Write plainly.\n",
 	}
 	for name, content := range files {
@@ -115,7 +115,7 @@ func moveHouse(w *world, destination string) {
 	if !strings.HasPrefix(destination, "s3:") {
 		w.unprivileged()
 	}
-	require.Contains(w, w.ok("adopt", destination, "--identity", w.identity()), "blog, until you clone it to "+home+"/src/blog")
+	require.Contains(w, w.ok("adopt", destination, "--identity", w.identity()), "blog, until you clone or copy it to "+home+"/src/blog")
 	require.Contains(w, w.exits(1, "status").stdout, "the other machine's files are not all here yet")
 	for _, r := range before {
 		if ref := r.Payload.Ref; r.storesAVersion() {
@@ -137,8 +137,12 @@ func moveHouse(w *world, destination string) {
 	require.NoDirExists(w, home+"/src/blog")
 	require.Contains(w, w.status(0).Notices, "not cloned here yet, and watched once they are: "+home+"/src/blog")
 
+	require.NotContains(w, w.ok("status"), "stranded")
+
 	w.write(home+"/src/blog/AGENTS.md", files["/src/blog/AGENTS.md"])
+	require.Contains(w, w.status(3).Problems[0], "is here now")
 	w.ok("run", "--once")
+	require.NotContains(w, w.ok("log", "--since", fmt.Sprint(len(before))), "without approval")
 	require.Equal(w, pins.Count, w.status(0).Pins.Count)
 	w.ok("verify")
 	w.ok("replay")
@@ -151,13 +155,15 @@ func TestRestoreAfterAdoptDropsNothingThatIsHere(t *testing.T) {
 	w.write("stale.md", "draft\nold line\n")
 	w.write("CLAUDE.md", instructions)
 	w.record()
-	for name, content := range map[string]string{"stale.md": "draft\nnew line\n", "tool.py": "print(1)\n", "facts.json": `{"a": 1}`, "CLAUDE.md": tampered} {
+	for name, content := range map[string]string{"stale.md": "draft\nnew line\n", "tool.py": "print(1)\n", "facts.json": `{"a": 1, "k": 1}`, "CLAUDE.md": tampered} {
 		w.write(name, content)
 	}
 	w.initBackup()
 
 	other := w.elsewhere()
-	for name, content := range map[string]string{"stale.md": "draft\nold line\n", "tool.py": "print(2)\n", "facts.json": `{"b": 2}`, "CLAUDE.md": "Be brief.\n", "own.md": "mine\n"} {
+	for name, content := range map[string]string{
+		"stale.md": "draft\nold line\n", "tool.py": "print(2)\n", "facts.json": `{"b": 2, "k": 2}`, "CLAUDE.md": "Be brief.\n", "own.md": "mine\n",
+	} {
 		other.write(name, content)
 	}
 	other.record()
@@ -167,14 +173,23 @@ func TestRestoreAfterAdoptDropsNothingThatIsHere(t *testing.T) {
 	}](t, other.ok(other.adoptFrom(w, "--yes", "--json")...)).SetAside
 	require.Equal(t, "mine\n", other.ok("show", "shop/own.md", "--state", setAside))
 
-	require.Contains(t, other.exits(1, "restore", "--yes").stderr, "shop/tool.py: both machines have it")
-	require.JSONEq(t, `{"a": 1, "b": 2}`, other.read("facts.json"))
+	plan := other.exits(1, "restore", "--yes").stdout
+	require.Contains(t, plan, "restore shop/tool.py --at")
+	require.Contains(t, plan, "look at it with diff, and approve it")
+	other.exits(1, "restore", "--yes")
+	require.JSONEq(t, `{"a": 1, "b": 2, "k": 2}`, other.read("facts.json"))
 	other.remove("facts.json")
 	want := map[string]string{"stale.md": "draft\nnew line\n", "tool.py": "print(2)\n", "CLAUDE.md": instructions + "Be brief.\n", "own.md": "mine\n"}
 	require.Equal(t, want, other.files(other.root))
 	s := other.status(1)
 	require.Equal(t, []string{"shop/CLAUDE.md"}, s.Pins.Changed, "a line that the owner never approved")
 	require.Equal(t, []string{"shop/CLAUDE.md", "shop/facts.json", "shop/tool.py"}, s.Incidents[0].Names)
+
+	other.ok("ack", "--all")
+	other.ok("restore", "--yes")
+	require.Equal(t, want["CLAUDE.md"], other.read("CLAUDE.md"))
+	other.ok("restore", "shop/CLAUDE.md", "--yes")
+	require.Equal(t, instructions, other.read("CLAUDE.md"))
 }
 
 func TestWhatWasLostJustBeforeTheMachineComesBackToo(t *testing.T) {
@@ -196,6 +211,26 @@ func TestWhatWasLostJustBeforeTheMachineComesBackToo(t *testing.T) {
 	w.ok("restore", "--yes")
 	require.Equal(t, map[string]string{"CLAUDE.md": instructions, "note.md": texts[2], "log.md": texts[0] + "new\n"}, w.files(w.root))
 	w.status(0)
+}
+
+func TestAProjectThatWentJustBeforeItsHomeIsAwaited(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", instructions)
+	w.write("CLAUDE.local.md", "My own rule.\n")
+	w.sh("git init -q && sidecar run --once")
+	w.initBackup()
+	want := w.read("CLAUDE.local.md")
+	w.remove(w.root)
+	w.ok("backup")
+	require.Zero(t, w.status(0).Pins.Count, "nobody named it, so it may go")
+
+	other := w.elsewhere()
+	other.write("CLAUDE.md", instructions)
+	require.Contains(t, other.exits(2, other.adoptFrom(w, "--map", "/nowhere=/here")...).stderr, "--map moves nothing")
+	other.ok(other.adoptFrom(w)...)
+	other.ok("restore", "--yes")
+	require.Equal(t, want, other.read("CLAUDE.local.md"))
+	require.Equal(t, 2, other.status(0).Pins.Count)
 }
 
 func TestRestoreToWritesPlainFilesAnywhere(t *testing.T) {

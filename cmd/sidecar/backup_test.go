@@ -190,7 +190,7 @@ func TestBackupInitRefusesWhatWouldDefeatIt(t *testing.T) {
 
 	w.ok("backup", "init", w.root+"/synced", "--identity", w.identity())
 	w.ok("backup")
-	require.Equal(t, []string{"CLAUDE.md", "note.md", "synced/sidecar-backup.txt"}, slices.Sorted(maps.Keys(fold(w.receipts()))), "the copy is not copied")
+	require.Equal(t, []string{"CLAUDE.md", "note.md"}, slices.Sorted(maps.Keys(fold(w.receipts()))), "the copy is not copied")
 	w.ok("backup", "stop")
 	require.NotContains(t, w.ok("status", "--json"), `"backup"`)
 }
@@ -207,7 +207,7 @@ func TestAnEmptyMountPointAndAFullDiskAreRiddenOut(t *testing.T) {
 
 	require.NoError(t, unix.Unmount(disk, 0))
 	w.write("big.md", prose(1, 200<<10))
-	require.Contains(t, w.exits(1, "backup").stderr, "is not there, or is not mounted")
+	require.Contains(t, w.exits(1, "backup").stderr, "is not there, is not mounted")
 	require.Contains(t, w.exits(0, "run", "--once").stderr, "the copy is not complete")
 	require.Empty(t, must(os.ReadDir(disk)))
 	require.Contains(t, w.status(0).Notices[0], "receipts behind: "+w.nas()+" is not there")
@@ -235,9 +235,9 @@ func TestARecordThatLacksWhatTheCopyHasLeavesItAlone(t *testing.T) {
 		"only its log rolled back": func(w *world) { putBack(w, "/log", "/head") },
 		"emptied": func(w *world) {
 			w.remove(w.state)
-			w.ok("recover", "--yes")
+			require.Contains(w, w.exits(4, "status").stdout, "sidecar adopt "+w.nas())
+			require.Contains(w, w.exits(0, "recover", "--yes").stderr, "sidecar adopt "+w.nas())
 			w.record()
-			w.initBackup()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -261,7 +261,7 @@ func TestARecordThatLacksWhatTheCopyHasLeavesItAlone(t *testing.T) {
 			w.ok("backup", "check")
 
 			other := w.elsewhere()
-			require.Contains(t, other.exits(0, other.adoptFrom(w)...).stderr, "For another, give --copy ID")
+			require.Contains(t, other.exits(0, other.adoptFrom(w)...).stderr, "It lacks what a newer one has recorded since")
 			other.ok("restore", "--yes")
 			require.Equal(t, lines("fact", 207), other.read("note.md"), "the fullest copy is the one taken")
 		})
@@ -280,6 +280,7 @@ func TestTwoMachinesShareADestination(t *testing.T) {
 	said := third.exits(2, third.adoptFrom(w)...).stderr
 	require.Contains(t, said, w.dir+"/home")
 	require.Contains(t, said, second.dir+"/home")
+	require.Contains(t, third.exits(2, third.adoptFrom(w, "--copy", "abc")...).stderr, "none of them is abc")
 	id := decode[struct{ Copy string }](t, w.ok("backup", "--json")).Copy
 	third.ok(third.adoptFrom(w, "--copy", id)...)
 	third.ok("restore", "--yes")

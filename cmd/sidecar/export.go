@@ -54,8 +54,11 @@ func restoreTo(ctx context.Context, a *app, request query.RestoreRequest, dir st
 		}
 	}
 	err = printResult(a, result, func() string {
-		verb := map[bool]string{true: "Would write", false: "Wrote"}[dryRun]
-		return a.style().RestoreSteps(refused) + fmt.Sprintf("%s %s in %s.\n", verb, ui.Count(len(files)-len(refused), "file"), ui.Escape(dir))
+		verb := "has"
+		if dryRun {
+			verb = "would have"
+		}
+		return a.style().RestoreSteps(refused) + fmt.Sprintf("%s %s %s.\n", ui.Escape(dir), verb, ui.Count(len(files)-len(refused), "recorded file"))
 	})
 	if err == nil && len(refused) > 0 {
 		return fmt.Errorf("%s left out; %s: %s", ui.Count(len(refused), "file"), refused[0].Name, refused[0].Refusal)

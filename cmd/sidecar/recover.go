@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sidecar/chain"
+	"sidecar/chain/backup"
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/client"
 	"sidecar/cmd/internal/engine"
@@ -67,6 +68,10 @@ func runRecover(ctx context.Context, a *app, checkpoint []byte, yes bool) error 
 	}
 	result, err := history.Recover(lock, checkpoint, func(damage string) bool {
 		ui.Say("The record is damaged: %s.", damage)
+		if setup, err := backup.ReadSetup(a.session.State); err == nil {
+			adopt := a.style().Command("adopt", setup.Destination.Address, "--identity", "FILE")
+			ui.Say("A copy was kept, and stays as it is. It has the approvals too. To go back to it: %s", adopt)
+		}
 		return yes || ui.Confirm("Set it aside, and start a new one in which every pin waits for approval?")
 	})
 	if err != nil {

@@ -44,7 +44,7 @@ func Make(ctx context.Context, lock *chain.Lock, request Request) (summary Summa
 	}
 	var records []history.Record
 	err = store.View(func(s *history.Snapshot) error {
-		records, summary = arrive(s, lock.Dir(), request.Adopted, request.Actor)
+		records, summary = arrive(s, lock.Dir(), request)
 		return nil
 	})
 	if err != nil {
@@ -86,10 +86,11 @@ func judgeLastBursts(store *history.Store, request Request) error {
 }
 
 // arrive returns the receipts that follow the transcribed ones. They number on from a snapshot's end.
-func arrive(s *history.Snapshot, state string, from history.Adopted, actor history.Actor) (records []history.Record, summary Summary) {
+func arrive(s *history.Snapshot, state string, request Request) (records []history.Record, summary Summary) {
+	actor := request.Actor
 	draft := roots.NewDraft(s, roots.ReadLayout(s, state), nil)
 	summary.Roots, summary.Waiting = draft.Resettle()
-	records = append([]history.Record{from}, draft.Records(s, actor)...)
+	records = append([]history.Record{request.Adopted}, draft.Records(s, actor)...)
 	for _, session := range s.Sessions() { // its cycles were kept in the other state, and are worked out again
 		records = append(records, history.SessionReset{Actor: actor, Session: session.Name, From: "its record was adopted"})
 	}
@@ -104,6 +105,11 @@ func arrive(s *history.Snapshot, state string, from history.Adopted, actor histo
 			}
 			file.Deleted, file.Sighting = true, history.Sighting{}
 			records = append(records, history.Change{File: file, Left: true})
+		}
+		if roots.MayDepart(root) && s.Count(string(root.Name)) == 0 {
+			absent.Through = absent.From
+			absent.Files = lastDeleted(s, string(root.Name), request.At)
+			records = append(records, approvalsBeforeDeparture(s, state, absent.Files, actor)...)
 		}
 		absent.Count = len(absent.Files)
 		if absent.Count > 0 {

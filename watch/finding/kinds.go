@@ -77,6 +77,13 @@ func OfProblem(text string) Finding {
 	return Finding{Kind: Problem, Severity: Degraded, Words: Words{Headline: "not everything could be checked", Label: "problem", Text: text}}
 }
 
+// OfArrival is a project of an adopted record that has been cloned, and that no writer has seen yet.
+func OfArrival(path event.Text) Finding {
+	f := OfProblem(string(path) + " is here now, and may lack files that the other machine had")
+	f.Remedies = []Remedy{{Purpose: ToBring, Args: []string{"restore"}}}
+	return f
+}
+
 // OfBackup is a copy that is held up, has what was purged, or is overdue.
 func OfBackup(text string, isOverdue bool) Finding {
 	f := Finding{Kind: Backup, Words: Words{Label: "backup", Text: text}, Remedies: []Remedy{{Purpose: ToMend, Args: []string{"backup"}}}}
@@ -84,6 +91,13 @@ func OfBackup(text string, isOverdue bool) Finding {
 		f.Severity, f.Headline = Degraded, "the copy is more than a day behind"
 	}
 	return f
+}
+
+// OfCopyToAdopt is the way back from a record that is damaged or gone.
+func OfCopyToAdopt(destination string) Finding {
+	text := "a copy was kept in " + destination + "; adopting it brings back more than recover does"
+	adopt := Remedy{Purpose: ToBring, Args: []string{"adopt", destination, "--identity", "FILE"}}
+	return Finding{Kind: Backup, Words: Words{Label: "backup", Text: text}, Remedies: []Remedy{adopt}}
 }
 
 // OfNote is something that the owner may want to know.

@@ -100,6 +100,11 @@ func findStranded(v view.View, notable []host.File) (found []Unloaded) {
 			note(change.Name())
 		}
 	}
+	for _, root := range v.Roots() {
+		if roots.AwaitsClone(root) {
+			delete(bySlug, host.Slug(string(root.Path)))
+		}
+	}
 	if len(bySlug) == 0 {
 		return nil
 	}

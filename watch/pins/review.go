@@ -34,7 +34,7 @@ func (p Pin) alarm() history.PinAlarm {
 func Review(v view.View, pins List, writers map[string]*history.Writer, waits func(Pin) bool) (records []history.Record) {
 	raised := Raised(v)
 	for _, p := range pins.Differing() {
-		if !raised.Has(p) && !waits(p) {
+		if !raised.Has(p) && !v.IsAwaited(p.Name) && !waits(p) {
 			alarm := p.alarm()
 			alarm.Writer = writers[p.Name]
 			records = append(records, alarm)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"sidecar/chain/history"
+	"sidecar/watch/alarm"
 	"sidecar/watch/text"
 )
 
@@ -39,11 +40,39 @@ func (p requestPlanner) join(here history.File, seq int64) {
 		p.combine(here, func(c [][]byte) ([]byte, error) {
 			joined, err := joinContents(name, c[0], c[1])
 			if err != nil {
-				return nil, fmt.Errorf("both machines have it, and %w; keep this one with ack, or take the other with restore --at %d", err, seq)
+				return nil, fmt.Errorf("both machines have it, and %w; ack keeps this one, and restore %s --at %d takes the other", err, name, seq)
 			}
 			return joined, nil
 		}, theirs, here)
 	}
+	if step := p.steps[name]; isPin && step.Merged {
+		step.Unapproved = true
+		p.steps[name] = step
+	}
+}
+
+// isJoined reports whether a pin is as a restore has made it of both machines' lines. Only naming it takes this machine's out again.
+func (p requestPlanner) isJoined(name string) bool {
+	now, exists := p.Current().File(name)
+	if !exists || p.hadOnce(now, now.Seq-1) {
+		return false
+	}
+	for id := range p.NextIncident() {
+		incident, _ := p.Incident(id)
+		if incident.Loss.Adopted && history.NamesOfLost(incident.Loss.Files)[name] {
+			return p.wasRestored(now)
+		}
+	}
+	return false
+}
+
+func (p requestPlanner) wasRestored(file history.File) bool {
+	for line := range p.Lines(p.Past.Dir(), history.Selection{From: file.Seq, Until: file.Seq + 1}) {
+		receipt, _ := history.Decode(line) // one that cannot be read is no restore's
+		change, _ := receipt.Record.(history.Change)
+		return change.Restore != 0
+	}
+	return false
 }
 
 // hadOnce reports whether a file is as it was at some time up to a receipt, and can still be had from the record.
@@ -60,8 +89,9 @@ func joinContents(name string, theirs, ours []byte) ([]byte, error) {
 	if canWeave(name, theirs, ours) {
 		return unite(theirs, ours)
 	}
-	if woven, isJSON := weaveJSON(theirs, nil, ours); isJSON && text.IsJSON(name) {
-		return woven, nil
+	woven, isJSON := weaveJSON(ours, nil, theirs) // where both give a key a value, the first stands
+	if !isJSON || !text.IsJSON(name) || len(alarm.Units(ours).Minus(alarm.Units(woven))) > 0 {
+		return nil, errors.New("two of its kind cannot be joined")
 	}
-	return nil, errors.New("two of its kind cannot be joined")
+	return woven, nil
 }

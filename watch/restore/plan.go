@@ -18,14 +18,15 @@ import (
 
 // Step is what to do about one name.
 type Step struct {
-	Name      string
-	Now       *history.File // what it replaces, as last recorded; nil if there is nothing
-	To        history.File  // the version to write; if Deleted, the file is to be removed
-	Merged    bool          // To is not a recorded version: it keeps newer text as well
-	Drops     int           // for a loss: lines that came with the damage, and could not be kept
-	DropsRows int           // the same, of a database
-	Needs     string        // the name whose step must have succeeded first, if it has one
-	Refusal   string        // why nothing can be done
+	Name       string
+	Now        *history.File // what it replaces, as last recorded; nil if there is nothing
+	To         history.File  // the version to write; if Deleted, the file is to be removed
+	Merged     bool          // To is not a recorded version: it keeps newer text as well
+	Drops      int           // for a loss: lines that came with the damage, and could not be kept
+	DropsRows  int           // the same, of a database
+	Unapproved bool          // it joins two machines' versions of a pin, which then waits for approval
+	Needs      string        // the name whose step must have succeeded first, if it has one
+	Refusal    string        // why nothing can be done
 
 	content    []byte // if To is not a recorded version
 	isDatabase bool

@@ -198,6 +198,8 @@ func (p requestPlanner) mend(incidents []history.Incident) {
 		for _, pin := range p.pins {
 			switch was, named := pin.Was(), p.asked[pin.Name]; {
 			case was == nil || !p.wanted(pin.Name) || was.Whole != whole:
+			case !named && pin.IsRestorable() && p.isJoined(pin.Name):
+				p.leave(pin.Name)
 			case pin.IsRestorable(), named && pin.Record.Lapsed:
 				p.pin(pin.Name, *was)
 			case named && whole:

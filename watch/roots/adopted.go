@@ -17,11 +17,14 @@ func (d *Draft) Resettle() (watched, waiting []history.Root) {
 		root := &d.Roots[i]
 		existed := root.Dir != ""
 		root.Identity = ""
+		if AwaitsClone(*root) { // as it did on the other machine
+			waiting = append(waiting, *root)
+		}
 		if root.Forgotten || !existed {
 			continue
 		}
 		point(root, string(root.Path))
-		if isCheckout(*root) && !isCloned(*root) {
+		if isCheckout(*root) && !IsCloned(*root) {
 			root.Forgotten, root.Suspended, root.Dir = true, true, ""
 			waiting = append(waiting, *root)
 			continue
@@ -40,9 +43,22 @@ func isCheckout(r history.Root) bool { return r.Kind == discover.ProjectKind || 
 // AwaitsClone reports whether a root is a project of an adopted record that has not been seen on this machine.
 func AwaitsClone(r history.Root) bool { return r.Suspended && r.Dir == "" && isCheckout(r) }
 
-// isCloned reports whether a project's folder is there, and git is not still filling it.
-func isCloned(r history.Root) bool {
+// IsCloned reports whether a project's folder is there, and git is not still filling it.
+func IsCloned(r history.Root) bool {
 	entries, err := os.ReadDir(string(r.Path))
 	isOnlyGit := slices.EqualFunc(entries, []string{".git"}, func(e os.DirEntry, name string) bool { return e.Name() == name })
 	return err == nil && !isOnlyGit && !exists(filepath.Join(string(r.Path), ".git", "index.lock"))
+}
+
+// followAdoption returns where a folder that the configuration names is now, if it was one of an adopted record's other machine.
+func (d *Draft) followAdoption(path string) string {
+	if d.past == nil || exists(path) {
+		return path
+	}
+	for _, move := range d.past.Moves() {
+		if history.Within(path, string(move.From)) {
+			path = string(move.To) + path[len(move.From):]
+		}
+	}
+	return path
 }

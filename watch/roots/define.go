@@ -108,6 +108,10 @@ func (d *Draft) defineConfigured(wanted Wanted) error {
 	for i := range d.Roots {
 		d.Roots[i].Configured, d.Roots[i].RestorePins = nil, false
 	}
+	wanted.Configured = slices.Clone(wanted.Configured)
+	for i, source := range wanted.Configured {
+		wanted.Configured[i].Path = d.followAdoption(source.Path)
+	}
 	for _, source := range wanted.Configured {
 		dir := Resolved(source.Path)
 		isGiven := slices.ContainsFunc(wanted.Given, func(given Source) bool { return Resolved(given.Path) == dir })

@@ -15,7 +15,7 @@ import (
 // Locate notes where each root is, the first time that it exists.
 func (d *Draft) Locate() {
 	for i, root := range d.Roots {
-		if AwaitsClone(root) && isCloned(root) {
+		if AwaitsClone(root) && IsCloned(root) {
 			root.Forgotten, root.Suspended = false, false
 		}
 		if root.Dir != "" || root.Forgotten {

@@ -49,18 +49,21 @@ func departedProjects(v view.View, s Survey) (list finding.List) {
 }
 
 // unclonedProjects tells, for a week, of an adopted record's projects that are not on this machine.
-func unclonedProjects(v view.View, _ Survey) finding.List {
-	var paths []event.Text
+func unclonedProjects(v view.View, _ Survey) (list finding.List) {
+	var absent []event.Text
 	for _, incident := range v.OpenIncidents() {
-		root, _ := v.Root(string(incident.Loss.Root))
-		if roots.AwaitsClone(root) && root.Main == "" && time.Since(incident.Loss.Until) < 7*history.Day {
-			paths = append(paths, root.Path)
+		switch root, _ := v.Root(string(incident.Loss.Root)); {
+		case !roots.AwaitsClone(root):
+		case roots.IsCloned(root):
+			list = append(list, finding.OfArrival(root.Path))
+		case root.Main == "" && time.Since(incident.Loss.Until) < 7*history.Day:
+			absent = append(absent, root.Path)
 		}
 	}
-	if paths == nil {
-		return nil
+	if absent != nil {
+		list = append(list, finding.OfNote("not cloned here yet, and watched once they are: "+plain.FirstFew(absent, 3)))
 	}
-	return finding.List{finding.OfNote("not cloned here yet, and watched once they are: " + plain.FirstFew(paths, 3))}
+	return list
 }
 
 func tooManyProjects(v view.View, _ Survey) finding.List {

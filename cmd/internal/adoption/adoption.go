@@ -3,7 +3,6 @@ package adoption
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -77,21 +76,31 @@ func build(ctx context.Context, lock *chain.Lock, request Request) (Result, erro
 	case err != nil:
 		return Result{}, err
 	case u.Damage != nil && !request.Partial:
-		const text = "%v. It is whole as far as %s, with %d of its %d receipts; to take that, add --partial"
-		return Result{}, &exit.Error{Code: exit.Broken, Message: fmt.Sprintf(text, u.Damage, u.At.Local().Format(time.DateTime), u.Head.Size, c.Receipts)}
+		const text = "%v. It is whole as far as %s, with %d receipts; to take that, add --partial"
+		return Result{}, &exit.Error{Code: exit.Broken, Message: fmt.Sprintf(text, u.Damage, u.At.Local().Format(time.DateTime), u.Head.Size)}
 	}
 	from := history.Adopted{Key: c.Key, Receipts: u.Head.Size, Checkpoint: string(u.Head.Checkpoint), Machine: c.Machine.Name, Moves: request.moves()}
 	summary, err := adopt.Make(ctx, lock, adopt.Request{Adopted: from, Log: u.Log, At: u.At, Settings: request.Settings, Actor: request.Actor})
+	if err != nil {
+		return Result{}, err
+	}
+	all := slices.Concat(summary.Roots, summary.Waiting)
+	for _, move := range request.Moves {
+		isUsed := func(root history.Root) bool { return history.Within(string(root.Path), string(move.To)) }
+		if !slices.ContainsFunc(all, isUsed) {
+			return Result{}, exit.Usagef("--map moves nothing: no root of the other machine, whose home was %s, is in %s", c.Machine.Home, move.From)
+		}
+	}
 	result := Result{
 		Copy: c.ID, Machine: from.Machine, At: u.At, Receipts: from.Receipts, Versions: u.Versions, Lacking: u.Lacking, Moves: from.Moves, Files: summary.Files,
 	}
 	if u.Damage != nil {
 		result.Damage = u.Damage.Error()
 	}
-	for i, root := range slices.Concat(summary.Roots, summary.Waiting) {
+	for i, root := range all {
 		result.Roots = append(result.Roots, Root{root.Name, root.Path, i >= len(summary.Roots)})
 	}
-	return result, errors.Join(err, os.RemoveAll(u.Log))
+	return result, os.RemoveAll(u.Log)
 }
 
 // moves adds the home's, as it was named and as it really was.

@@ -35,6 +35,10 @@ func (r *Status) AddBackup(state string, head chain.Head, isWriter bool) {
 	if !s.LastSuccess.IsZero() {
 		r.Backup.LastSuccess = &s.LastSuccess
 	}
+	if r.Findings.Worst() == finding.Broken {
+		r.Add(finding.OfCopyToAdopt(s.Destination.Address))
+		return
+	}
 	if starting := isWriter && !r.Running; starting && s.Problem == "" { // it is about to catch up, and says how that went
 		return
 	}

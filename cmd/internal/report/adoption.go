@@ -21,7 +21,7 @@ func (s Style) Adoption(r adoption.Result, source, identity string) string {
 	}
 	for _, root := range r.Roots {
 		if root.Waiting {
-			rows = append(rows, row{"waiting", ui.Escape(root.Name) + ", until you clone it to " + ui.Escape(root.Path)})
+			rows = append(rows, row{"waiting", ui.Escape(root.Name) + ", until you clone or copy it to " + ui.Escape(root.Path)})
 		} else {
 			rows = append(rows, row{"root", ui.Escape(root.Name) + " in " + ui.Escape(root.Path)})
 		}

@@ -26,6 +26,8 @@ func (p *page) findings(group finding.List) {
 			for _, name := range f.Names {
 				rows = append(rows, row{"", p.Show(string(name))})
 			}
+		} else if f.Loss.Adopted {
+			rows[len(rows)-1].text += ": " + p.Show(plain.FirstFew(f.Names, 1))
 		} else if f.Kind == finding.Loss && len(f.Names) > 0 {
 			rows = append(rows, row{"", p.Show(plain.FirstFew(f.Names, 1))})
 		}

@@ -60,6 +60,8 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 			tone, detail = ui.Bad, string(r.Reason)
 		case r.From != nil:
 			detail = "as of " + step.To.At.Format(time.DateTime)
+		case step.Unapproved:
+			detail = "keeping the lines of both machines; then look at it with diff, and approve it"
 		case step.Merged:
 			detail = "keeping newer text"
 		case step.Needs != "":
