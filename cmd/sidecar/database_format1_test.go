@@ -26,6 +26,10 @@ func (w *world) recordApart(rel string) string {
 		file := history.File{Ref: history.FileRef("shop/"+name, event.Sum(content), true), Size: int64(len(content)), Mode: 0o644}
 		require.NoError(w, store.Put(file.Ref.Hash, content))
 		changes = append(changes, history.Change{File: file, Created: true, Initial: true})
+		if strings.HasPrefix(name, "pinned/") {
+			approved := &history.Approved{File: file, Whole: true}
+			changes = append(changes, history.Approval{Actor: history.Watcher, Basis: history.ByFirstRecord, Name: file.Ref.ID, Path: event.Text(w.path(name)), To: approved})
+		}
 	}
 	receipts, err := store.Commit(changes, nil)
 	require.NoError(w, err)
@@ -114,4 +118,16 @@ func TestADatabaseThatIsNowShutIsNoLoss(t *testing.T) {
 	w.ok("sync")
 	require.Zero(t, w.status(0).Files)
 	require.Equal(t, []string{"shop/sessions.db"}, w.refusedNames())
+}
+
+func TestWhatIsNoLongerAFileOfItsOwnIsNoRemovedPin(t *testing.T) {
+	w := newWorld(t)
+	w.write("pinned/law.md", instructions)
+	w.record()
+	for _, name := range []string{"pinned/facts.db", "pinned/sessions.db"} {
+		w.connect(name, withLog+someFacts+"PRAGMA wal_checkpoint(truncate);").kill()
+		w.recordApart(name)
+	}
+	w.ok("sync")
+	require.Equal(t, 2, w.status(0).Pins.Count)
 }

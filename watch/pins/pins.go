@@ -10,6 +10,7 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory"
+	"sidecar/memory/database"
 	"sidecar/memory/pin"
 	"sidecar/watch/roots"
 	"sidecar/watch/view"
@@ -121,7 +122,7 @@ func ReadFrom(v view.View, lookup func(name string) (history.File, bool)) List {
 	for _, record := range v.Pins() {
 		if p := byPath[string(record.Path)]; p != nil {
 			p.Record = record
-		} else if name, watched := v.NameOf(string(record.Path)); watched {
+		} else if name, watched := v.NameOf(string(record.Path)); watched && !isNoFileNow(v, name) {
 			pins[name] = &Pin{Name: name, Path: string(record.Path), Record: record}
 		}
 	}
@@ -134,6 +135,13 @@ func ReadFrom(v view.View, lookup func(name string) (history.File, bool)) List {
 		list = append(list, *pins[name])
 	}
 	return list
+}
+
+// isNoFileNow reports whether a name that format 1 could approve is a database's journal, or a database that now stays shut.
+func isNoFileNow(v view.View, name string) bool {
+	root, rel := v.Layout.Find(name)
+	isShut := database.HasUsualName(name) && root != nil && root.Files.Judge(rel, false, nil) > memory.Private
+	return isShut || database.HasJournalName(name)
 }
 
 func present(v view.View, lookup func(string) (history.File, bool)) map[string]*Pin {
