@@ -29,7 +29,7 @@ func ReadIdentities(path string) ([]age.Identity, error) {
 		return nil, err
 	}
 	var keys bytes.Buffer
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(strings.ReplaceAll(string(text), "\r", "\n")) {
 		fmt.Fprintln(&keys, strings.ToUpper(strings.TrimSpace(line)))
 	}
 	identities, err := age.ParseIdentities(&keys)

@@ -151,7 +151,9 @@ func TestTheIdentityIsReadAsPeopleKeepIt(t *testing.T) {
 	w.copyOften()
 	identity := w.read(w.identity())
 	key := strings.SplitAfter(identity, "\n")[2]
-	for _, saved := range []string{"\ufeff" + strings.ReplaceAll(identity, "\n", "\r\n"), "\n  " + strings.ToLower(strings.TrimSpace(key)) + " \n\n"} {
+	for _, saved := range []string{
+		"\ufeff" + strings.ReplaceAll(identity, "\n", "\r\n"), strings.ReplaceAll(identity, "\n", "\r"), "\n  " + strings.ToLower(strings.TrimSpace(key)) + " \n\n",
+	} {
 		w.write(w.dir+"/saved", saved)
 		w.ok("backup", "check", "--identity", w.dir+"/saved")
 	}
