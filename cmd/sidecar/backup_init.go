@@ -17,6 +17,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/cmd/internal/client"
 	"sidecar/cmd/internal/config"
+	"sidecar/cmd/internal/doctor"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/ui"
@@ -78,6 +79,9 @@ func initBackup(ctx context.Context, a *app, address, identityFile string) error
 	ui.Say("%s, as in a password manager. Nothing else can open the copy,\nand sidecar does not need it here.", ui.PaletteFor(os.Stderr).Paint(ui.Warning, "Keep it somewhere other than this machine"))
 	if backup.IsS3(to.Address) && backup.KeysAreInEnvironment() {
 		ui.Say("The S3 keys are not kept. A sidecar that runs without these variables uses the AWS profile %q.", to.S3.Profile)
+	}
+	if !backup.IsS3(to.Address) && doctor.IsOneDisk(to.Address, a.session.State) {
+		ui.Say("%s is on the same disk as the record. If it was meant to be on another, mount that and run this again.", ui.Escape(to.Address))
 	}
 	if !hasRecord {
 		ui.Say("Nothing is recorded yet. The copy begins with the first run.")

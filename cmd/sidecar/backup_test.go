@@ -72,6 +72,7 @@ func TestNothingInTheDestinationIsReadable(t *testing.T) {
 	w.write("doorcodes.md", strings.Repeat("the door code is 4711\n", 3))
 	w.record()
 	said := w.exits(0, "backup", "init", w.nas(), "--identity", w.identity()).stderr
+	require.Contains(t, said, "is on the same disk as the record")
 	require.Contains(t, said, "Keep it somewhere other than this machine")
 	identity := strings.Split(strings.TrimSpace(w.read(w.identity())), "\n")
 	require.Equal(t, os.FileMode(0o600), must(os.Stat(w.identity())).Mode())

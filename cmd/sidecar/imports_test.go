@@ -55,7 +55,7 @@ func TestWatchAndTheEngineAreLayered(t *testing.T) {
 		"watch/scan",
 		"watch/view",
 		"watch/pins watch/loss watch/sessions",
-		"watch/vouch watch/restore watch/purge watch/retain watch/sweep watch/loading",
+		"watch/vouch watch/restore watch/purge watch/retain watch/sweep watch/loading watch/adopt",
 		"watch/status",
 		"cmd/internal/query",
 		"watch",

@@ -39,7 +39,7 @@ func manualPages(t *testing.T) []string {
 }
 
 // varying matches what differs from one run to the next.
-var varying = regexp.MustCompile(`(at|between|as of) \d{4}-.*|pid \d+|mounted at .*|\d+ receipts|--undo \d+`)
+var varying = regexp.MustCompile(`(at|between|as of) \d{4}-.*|pid \d+|mounted at .*|up to date|\d+ receipts? behind|\d+ receipts|--undo \d+`)
 
 func TestTheReadmesCommandsDoWhatItShows(t *testing.T) {
 	w := newWorld(t)
@@ -47,6 +47,7 @@ func TestTheReadmesCommandsDoWhatItShows(t *testing.T) {
 	readme, project := readDoc(t, checkout+"README.md"), w.dir+"/home/shop"
 	require.NoError(t, os.CopyFS(project, os.DirFS(checkout+"cmd/internal/demo/sample")))
 	w.write(w.claudeSettings(), "{}\n")
+	readme = strings.ReplaceAll(readme, "/media/usb/", w.dir+"/usb/")
 	var daemon *process
 	for line := range strings.Lines(strings.Join(codeBlocks(readme, "sh"), "")) {
 		line, _, _ = strings.Cut(line, " #")

@@ -24,7 +24,7 @@ func (s Setup) copy() Finding {
 		return c.found(Warning, "the only record is on the same disk as the files that it protects", start)
 	case copied == nil:
 		return c.ok("no copy is kept, and the record shares no disk with a root")
-	case isLocal && s.sharesADisk(s.StateDir) && isOneDisk(s.StateDir, string(copied.Destination)):
+	case isLocal && s.sharesADisk(s.StateDir) && IsOneDisk(s.StateDir, string(copied.Destination)):
 		detail := "the copy in " + string(copied.Destination) + " is on the same disk as the record and the files"
 		return c.found(Warning, detail, "unless another program syncs that folder elsewhere: "+start)
 	}
@@ -33,12 +33,12 @@ func (s Setup) copy() Finding {
 
 func (s Setup) sharesADisk(dir string) bool {
 	return slices.ContainsFunc(s.Status.Watched, func(root history.Root) bool {
-		return root.Name != history.OwnRoot && isOneDisk(dir, root.RealPath(""))
+		return root.Name != history.OwnRoot && IsOneDisk(dir, root.RealPath(""))
 	})
 }
 
-// isOneDisk goes by the filesystem, and errs towards yes where it cannot look.
-func isOneDisk(a, b string) bool {
+// IsOneDisk goes by the filesystem, and errs towards yes where it cannot look.
+func IsOneDisk(a, b string) bool {
 	first, errA := confine.Locate(a)
 	second, errB := confine.Locate(b)
 	return errA != nil || errB != nil || first.ID.Device == second.ID.Device
