@@ -7,16 +7,29 @@ import (
 )
 
 // Compact gives back the space of records that were shredded or replaced, from each pack that has
-// some share of them, and whose other records there is room to copy. It may run beside what [Store.Pack] may.
+// some share of them, as far as there is room to copy the other records. It may run beside what [Store.Pack] may.
 func (s *Store) Compact(ctx context.Context, turn Turn, least blob.Waste) error {
 	sparse, err := blob.SparsePacks(blobsDir(s.dir), least)
+	if err != nil {
+		return err
+	}
 	// The last comes first, or what is copied into it would be copied again.
-	for i := 0; i < len(sparse) && err == nil; i++ {
-		if sparse[i].Live == 0 || s.hasRoom(sparse[i].Live) {
-			err = s.evacuate(ctx, turn, sparse[i].Pack)
+	for _, pack := range sparse {
+		if pack.Live > 0 && !s.hasRoom(pack.Live) {
+			return nil
+		}
+		if err := s.evacuate(ctx, turn, pack.Pack); err != nil {
+			return err
 		}
 	}
-	return err
+	return turn(func() error { return s.note((*fold).noteCompacted) })
+}
+
+// noteCompacted ends the backlog only now, so that a run which was cut short before this is taken up again.
+func (f *fold) noteCompacted() {
+	if f.bucket(looseBucket).isEmpty() {
+		f.progress().Backlog = Backlog{}
+	}
 }
 
 // evacuate moves a pack's records to the last one, and removes it.

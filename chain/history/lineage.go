@@ -14,7 +14,7 @@ import (
 // Backlog is what has been recorded since all was last packed.
 type Backlog struct {
 	Bytes int64     // of the versions, as they were on disk
-	Last  time.Time // zero if there is nothing to pack
+	Last  time.Time // zero if there is nothing to pack, and no space to give back
 }
 
 // Backlog returns what waits for [Store.Pack].

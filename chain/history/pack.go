@@ -103,9 +103,6 @@ func (f *fold) notePacked(names []string, planned chain.Position, more bool) {
 		return
 	}
 	p.PackedUpTo, p.Backlog.Bytes = "", 0
-	if loose.isEmpty() {
-		p.Backlog = Backlog{}
-	}
 }
 
 // packing is one round of it.

@@ -108,6 +108,8 @@ func TestOneMoreVersionRewritesAFewRecords(t *testing.T) {
 	_, err = w.Pack(t.Context(), atOnce)
 	require.NoError(t, err)
 	assert.Equal(t, before, blob.End(blobsDir(w.dir)), "a new index finds all in place")
+	view(t, &w.Reader, func(s *Snapshot) { assert.NotZero(t, s.Backlog().Last, "the space has yet to be given back") })
+	w.pack()
 	view(t, &w.Reader, func(s *Snapshot) { assert.Zero(t, s.Backlog()) })
 }
 
