@@ -48,7 +48,8 @@ func (w *Writer) Shred(doomed func(event.Digest) bool) error {
 	return nil
 }
 
-func isZeroed(slot []byte) bool { return [slotSize]byte(slot) == [slotSize]byte{} }
+// isZeroed goes by the digest alone, so that a write that was cut short after that is done again.
+func isZeroed(slot []byte) bool { return event.Digest(slot) == event.Digest{} }
 
 // slotsWhere returns the numbers of a pack's slots that pass a test.
 func slotsWhere(dir string, pack uint32, test func(slot []byte) bool) (slots []uint32, err error) {

@@ -101,3 +101,17 @@ func TestRemoveKeepsAPackThatHasAKey(t *testing.T) {
 	assert.NoFileExists(t, packPath(dir, 1))
 	assert.NoFileExists(t, keysPath(dir, 1))
 }
+
+func TestAKeyThatWasHalfZeroedIsZeroedWhole(t *testing.T) {
+	dir := t.TempDir()
+	store(t, dir, noise(4000), []byte("b"))
+	keys := readFile(t, keysPath(dir, 1))
+	clear(keys[:slotSize/2])
+	require.NoError(t, os.WriteFile(keysPath(dir, 1), keys, 0o600))
+	sparse, err := SparsePacks(dir, MuchWaste)
+	require.NoError(t, err)
+	assert.Len(t, sparse, 1)
+
+	shred(t, openWriter(t, dir), []byte("something else"))
+	assert.Equal(t, make([]byte, slotSize), readFile(t, keysPath(dir, 1))[:slotSize])
+}
