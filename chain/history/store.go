@@ -207,9 +207,6 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 			}
 		}
 		f.progress().Checkpoint = string(s.log.Checkpoint())
-		if s.isAmidLargeScan(records) {
-			return nil
-		}
 		indexed, err = f.indexKeys(s.dir, math.MaxInt)
 		return err
 	})
@@ -218,14 +215,6 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 	}
 	s.dequeue(indexed)
 	return receipts, nil
-}
-
-// isAmidLargeScan lets keys wait for a later commit, since indexing a thousand of them rewrites
-// about as many pages as indexing ten thousand. Meanwhile readers find them in the key files.
-func (s *Store) isAmidLargeScan(records []Record) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(records) >= 1<<11 && len(s.queued) < 1<<15
 }
 
 func (s *Store) dequeue(indexed []blob.Stored) {
