@@ -22,13 +22,14 @@ func (p *page) findings(group finding.List) {
 		if f.Detail != "" {
 			rows = append(rows, row{"", ui.Escape(f.Detail)})
 		}
-		if f.Kind == finding.Loss && len(group) == 1 {
+		switch {
+		case f.Kind == finding.Loss && len(group) == 1:
 			for _, name := range f.Names {
 				rows = append(rows, row{"", p.Show(string(name))})
 			}
-		} else if f.Loss.Adopted {
+		case f.Loss.Adopted:
 			rows[len(rows)-1].text += ": " + p.Show(plain.FirstFew(f.Names, 1))
-		} else if f.Kind == finding.Loss && len(f.Names) > 0 {
+		case f.Kind == finding.Loss && len(f.Names) > 0:
 			rows = append(rows, row{"", p.Show(plain.FirstFew(f.Names, 1))})
 		}
 	}
