@@ -61,6 +61,7 @@ func withVersions(s *history.Snapshot) history.Tree {
 	})
 }
 
+// versionChild pads the number, so that the names sort in order.
 func versionChild(version history.File) child {
 	n := versionNode(version)
 	n.modTime = version.At // so that ls -t sorts them
@@ -69,7 +70,7 @@ func versionChild(version history.File) child {
 	if len(extension) > longestExtension {
 		extension = ""
 	}
-	return child{fmt.Sprintf("%d-%s%s", version.Seq, version.At.UTC().Format(history.CompactTime), extension), n}
+	return child{fmt.Sprintf("%09d-%s%s", version.Seq, version.At.UTC().Format(history.CompactTime), extension), n}
 }
 
 func (f versionsFolder) below(base string) child {
@@ -107,7 +108,8 @@ func (f versionsFolder) lookup(v *view, base string) (found node, err error) {
 	err = v.past.View(func(s *history.Snapshot) error {
 		digits, _, _ := strings.Cut(base, "-")
 		if seq, err := strconv.ParseInt(digits, 10, 64); err == nil {
-			if version, ok := s.At(seq).File(f.name); ok && s.Available(version) && versionChild(version).name == base {
+			version, ok := s.At(seq).File(f.name)
+			if ok && s.Available(version) && strings.TrimLeft(versionChild(version).name, "0") == strings.TrimLeft(base, "0") {
 				found = versionChild(version).node
 				return nil
 			}

@@ -25,6 +25,9 @@ func syncAndJudge(ctx context.Context, r *Recorder) error {
 	if err := judgeSweep(ctx, r, ""); err != nil {
 		return err
 	}
+	if err := noteHints(ctx, r); err != nil {
+		return err
+	}
 	if err := packIfBehind(ctx, r); err != nil {
 		return err
 	}
@@ -95,6 +98,9 @@ func judgeOnce(ctx context.Context, r *Recorder) error {
 	}
 	due := func(v view.View) loss.Verdict { return loss.WeighDueBursts(v, time.Now()) }
 	if err := judgeLosses(ctx, r, due); err != nil {
+		return err
+	}
+	if err := noteHints(ctx, r); err != nil {
 		return err
 	}
 	last, err := view.Ask(r, view.View.LastReceiptAt)

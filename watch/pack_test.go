@@ -69,10 +69,10 @@ func (l *life) save() {
 // purge confirms only some of a file's old versions, so that others are left on either side.
 func (l *life) purge() {
 	names := []string{history.Join(filepath.Base(l.root), l.pickName())}
-	plan, err := view.Ask(l.recorder, func(v view.View) purge.Plan { return purge.Find(v, names) })
+	plan, err := view.Ask(l.recorder, func(v view.View) purge.Plan { return purge.Find(v, purge.Target{Names: names}) })
 	require.NoError(l, err)
 	some := slices.DeleteFunc(plan.Doomed, func(history.File) bool { return l.random.IntN(3) > 0 })
-	_, err = Purge(l.Context(), l.recorder, names, some)
+	_, err = Purge(l.Context(), l.recorder, purge.Target{Names: names}, some)
 	require.NoError(l, err)
 }
 

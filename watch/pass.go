@@ -9,6 +9,7 @@ import (
 	"sidecar/chain/history"
 	"sidecar/memory/host"
 	"sidecar/watch/events"
+	"sidecar/watch/hint"
 	"sidecar/watch/pins"
 	"sidecar/watch/roots"
 	"sidecar/watch/sessions"
@@ -191,12 +192,20 @@ func (p *pass) takeBaseline(context.Context) error {
 		return nil
 	}
 	p.r.vetDue.Store(true) // a new root may be a clone
-	return p.log.apply(func(v view.View) ([]history.Record, error) { return pins.Baseline(v, scanned), nil })
+	return p.log.apply(func(v view.View) ([]history.Record, error) {
+		return append(hint.Baseline(v, scanned), pins.Baseline(v, scanned)...), nil
+	})
 }
 
-// adoptPins approves the recorded files that an upgrade has made pins.
+// adoptPins approves the recorded files that an upgrade has made pins, and takes the agents' hooks as they are.
 func (p *pass) adoptPins(context.Context) error {
-	return p.log.apply(func(v view.View) ([]history.Record, error) { return pins.Adopt(v, p.r.earlier), nil })
+	return p.log.apply(func(v view.View) ([]history.Record, error) {
+		records := pins.Adopt(v, p.r.earlier)
+		if len(records) > 0 {
+			records = append(hint.Baseline(v, v.Layout.RootNames()), records...)
+		}
+		return records, nil
+	})
 }
 
 func (p *pass) reviewPins(context.Context) error {

@@ -14,9 +14,9 @@ import (
 	"sidecar/watch/view"
 )
 
-// Purge shreds those versions of some names that the owner has confirmed, unless
+// Purge shreds those versions of a target that the owner has confirmed, unless
 // they have come into use since. It returns what it did.
-func Purge(ctx context.Context, r *Recorder, names []string, confirmed []history.File) (plan purge.Plan, err error) {
+func Purge(ctx context.Context, r *Recorder, target purge.Target, confirmed []history.File) (plan purge.Plan, err error) {
 	r.judging.Lock()
 	defer r.judging.Unlock()
 	if err := syncAndJudge(ctx, r); err != nil {
@@ -24,7 +24,7 @@ func Purge(ctx context.Context, r *Recorder, names []string, confirmed []history
 	}
 	var planned chain.Position
 	err = r.View(func(v view.View) error {
-		plan, planned = purge.Find(v, names), v.End()
+		plan, planned = purge.Find(v, target), v.End()
 		return nil
 	})
 	if err != nil {
@@ -34,7 +34,7 @@ func Purge(ctx context.Context, r *Recorder, names []string, confirmed []history
 	plan.Doomed = slices.DeleteFunc(plan.Doomed, func(file history.File) bool { return !agreed[file.Ref.Hash] })
 	plan.Doomed, err = shred(ctx, r, shredding{
 		doomed: plan.Doomed, planned: planned, cause: history.Purged,
-		first: func(v view.View) ([]history.Record, error) { return purge.Approvals(v, names), nil },
+		first: func(v view.View) ([]history.Record, error) { return plan.Approvals(v), nil },
 	})
 	return plan, err
 }

@@ -23,6 +23,8 @@ type Finder func(event.Digest) []Place
 type Packs struct {
 	dir   string
 	files map[string]*os.File
+
+	recent *recent
 }
 
 // OpenPacks returns a reader of the packs in a folder.
@@ -48,10 +50,16 @@ func (p *Packs) Read(digest event.Digest, find Finder) ([]byte, error) {
 
 // rebuild asks for no content twice, which bounds the search among damaged records.
 func (p *Packs) rebuild(digest event.Digest, find Finder, asked map[event.Digest]bool) ([]byte, error) {
+	if content, found := p.recent.get(digest); found {
+		return content, nil
+	}
 	asked[digest] = true
 	var damage []error
 	for _, at := range slices.Backward(find(digest)) {
 		content, err := p.rebuildFrom(digest, at, find, asked)
+		if err == nil {
+			p.recent.add(digest, content)
+		}
 		if !errors.Is(err, ErrDamaged) {
 			return content, err
 		}

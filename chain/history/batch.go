@@ -14,6 +14,13 @@ type Batch struct {
 // NewBatch opens nothing yet.
 func (r *Reader) NewBatch() Batch { return Batch{r, blob.OpenPacks(blobsDir(r.dir))} }
 
+// NewSeries is a batch for reading a file's versions in turn. What it reads must not be changed.
+func (r *Reader) NewSeries() Batch {
+	batch := r.NewBatch()
+	batch.packs.KeepRecent()
+	return batch
+}
+
 // Read is [Reader.Read].
 func (b Batch) Read(file File) ([]byte, error) {
 	if b.reader.mirror {

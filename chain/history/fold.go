@@ -31,6 +31,7 @@ type progress struct {
 	Backlog       Backlog
 	FirstVersions int        // that are to be packed, or have been
 	PackedUpTo    event.Text // the name from which a round of packing goes on
+	Hinted        int64      // the log's size when the hints were last noted
 
 	LastIncident, LastSweep int
 	Restoring               bool  // a restore has begun and not ended
@@ -84,11 +85,13 @@ func (f *fold) apply(r Receipt) {
 	}
 	f.unmarked.seq = r.Seq
 	f.trackLine(r)
+	f.trackNews(r)
 
 	switch record := r.Record.(type) {
 	case Change:
 		f.trackBurst(record)
 		f.trackLineage(record)
+		f.trackEdit(record)
 		f.applyChange(record.File)
 		f.trackRestore(record)
 	case Shred:
@@ -133,6 +136,10 @@ func (f *fold) apply(r Receipt) {
 		f.bucket(obstaclesBucket).delete([]byte(record.Name))
 	case PinAlarm:
 		f.applyPinAlarm(record, r)
+	case Dismissal:
+		putJSON(f.bucket(dismissedBucket), string(record.Name), record.To)
+	case Extensions:
+		f.applyExtensions(record)
 	case Adopted:
 		f.applyAdopted(record)
 	case RunStarted:

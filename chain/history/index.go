@@ -8,53 +8,58 @@ import (
 )
 
 // indexVersion names the layout below. An index with another is rebuilt.
-const indexVersion = 11
+const indexVersion = 12
 
 // The buckets of the index: key, then value.
 const (
-	metaBucket      = "meta"      // progressKey: progress
-	rootsBucket     = "roots"     // name: Root
-	scannedBucket   = "scanned"   // directory and selection: Root
-	filesBucket     = "files"     // name: the present File
-	unstoredBucket  = "unstored"  // name of a present file that is not stored: nothing
-	countsBucket    = "counts"    // root: its number of present files
-	versionsBucket  = "versions"  // name, NUL, seq: File
-	mentionsBucket  = "mentions"  // name, NUL, seq of a receipt about it that is no change: nothing
-	marksBucket     = "marks"     // seq: its offset in the log, and the hash of the line before
-	timesBucket     = "times"     // milliseconds: the last seq by then
-	placesBucket    = "places"    // digest: the blob.Place of each of its records
-	claimsBucket    = "claims"    // digest: the key of the version that brought it into a lineage
-	looseBucket     = "loose"     // name whose lineage waits to be packed: the log's size when it came to
-	approvalsBucket = "approvals" // real path: PinRecord
-	rulingsBucket   = "rulings"   // base name, a slash, digest, real path: Ruling
-	unreadBucket    = "unread"    // real path: Unread
-	consentsBucket  = "consents"  // real path: its Consents
-	intentsBucket   = "intents"   // name: its Intents
-	clonesBucket    = "clones"    // real path: storedClone
-	sinceBucket     = "since"     // root: when its first scan ended
-	settingsBucket  = "settings"  // real path: PinSetting
-	linksBucket     = "links"     // real path: LinkApproval
-	obstaclesBucket = "obstacles" // name: storedObstacle
-	alarmsBucket    = "alarms"    // name: PinAlarm
-	spansBucket     = "spans"     // root: the seqs at which watching it began and ended, by turns
-	shreddedBucket  = "shredded"  // digest: the cause
-	purgedBucket    = "purged"    // digest: the seq of its last purge
-	packsBucket     = "packs"     // number: blob.Extent
-	missingBucket   = "missing"   // digest that a receipt calls stored, and that cannot be read back: nothing
-	soleBucket      = "sole"      // seq of a version: how many of its lines no later version had
-	doomedBucket    = "doomed"    // digest that is shredded, and may still have a key: nothing
-	burstsBucket    = "bursts"    // root, id, folder: Burst
-	touchedBucket   = "touched"   // a burst's key, then a name that it updated or deleted: the seq just before that
-	peaksBucket     = "peaks"     // name that has shrunk or gone within a day: its peaks
-	incidentsBucket = "incidents" // id: Incident
-	openBucket      = "open"      // id of an open incident: nothing
-	restoredBucket  = "restored"  // a restore's id, then a name: the seq of what it wrote
-	triesBucket     = "tries"     // name: AutoRestores
-	sweepsBucket    = "sweeps"    // id: Sweep
-	sessionsBucket  = "sessions"  // name: Session
-	cyclesBucket    = "cycles"    // session, NUL, number: Cycle
-	blocksBucket    = "blocks"    // name that a context block draws on, NUL, seq: the block as a File
-	proofsBucket    = "proofs"    // hashes of a scope and of a proof: the latest Observation
+	metaBucket       = "meta"       // progressKey: progress
+	rootsBucket      = "roots"      // name: Root
+	scannedBucket    = "scanned"    // directory and selection: Root
+	filesBucket      = "files"      // name: the present File
+	unstoredBucket   = "unstored"   // name of a present file that is not stored: nothing
+	countsBucket     = "counts"     // root: its number of present files
+	versionsBucket   = "versions"   // name, NUL, seq: File
+	editsBucket      = "edits"      // seq: the name, NUL, and the Cause
+	newsBucket       = "news"       // seq: News
+	mentionsBucket   = "mentions"   // name, NUL, seq of a receipt about it that is no change: nothing
+	marksBucket      = "marks"      // seq: its offset in the log, and the hash of the line before
+	timesBucket      = "times"      // milliseconds: the last seq by then
+	placesBucket     = "places"     // digest: the blob.Place of each of its records
+	claimsBucket     = "claims"     // digest: the key of the version that brought it into a lineage
+	looseBucket      = "loose"      // name whose lineage waits to be packed: the log's size when it came to
+	approvalsBucket  = "approvals"  // real path: PinRecord
+	rulingsBucket    = "rulings"    // base name, a slash, digest, real path: Ruling
+	unreadBucket     = "unread"     // real path: Unread
+	consentsBucket   = "consents"   // real path: its Consents
+	intentsBucket    = "intents"    // name: its Intents
+	clonesBucket     = "clones"     // real path: storedClone
+	sinceBucket      = "since"      // root: when its first scan ended
+	settingsBucket   = "settings"   // real path: PinSetting
+	linksBucket      = "links"      // real path: LinkApproval
+	obstaclesBucket  = "obstacles"  // name: storedObstacle
+	alarmsBucket     = "alarms"     // name: PinAlarm
+	spansBucket      = "spans"      // root: the seqs at which watching it began and ended, by turns
+	shreddedBucket   = "shredded"   // digest: the cause
+	purgedBucket     = "purged"     // digest: the seq of its last purge
+	packsBucket      = "packs"      // number: blob.Extent
+	missingBucket    = "missing"    // digest that a receipt calls stored, and that cannot be read back: nothing
+	soleBucket       = "sole"       // seq of a version: how many of its lines no later version had
+	doomedBucket     = "doomed"     // digest that is shredded, and may still have a key: nothing
+	burstsBucket     = "bursts"     // root, id, folder: Burst
+	touchedBucket    = "touched"    // a burst's key, then a name that it updated or deleted: the seq just before that
+	peaksBucket      = "peaks"      // name that has shrunk or gone within a day: its peaks
+	incidentsBucket  = "incidents"  // id: Incident
+	openBucket       = "open"       // id of an open incident: nothing
+	restoredBucket   = "restored"   // a restore's id, then a name: the seq of what it wrote
+	triesBucket      = "tries"      // name: AutoRestores
+	sweepsBucket     = "sweeps"     // id: Sweep
+	sessionsBucket   = "sessions"   // name: Session
+	cyclesBucket     = "cycles"     // session, NUL, number: Cycle
+	blocksBucket     = "blocks"     // name that a context block draws on, NUL, seq: the block as a File
+	proofsBucket     = "proofs"     // hashes of a scope and of a proof: the latest Observation
+	hintsBucket      = "hints"      // name: its Hints
+	dismissedBucket  = "dismissed"  // name: the last seq whose hints the owner has seen
+	extensionsBucket = "extensions" // digest of a hook or a server that is known: nothing
 )
 
 var buckets = []string{
@@ -63,6 +68,7 @@ var buckets = []string{
 	doomedBucket, burstsBucket, touchedBucket, peaksBucket, incidentsBucket, openBucket, restoredBucket, triesBucket, sweepsBucket,
 	sessionsBucket, cyclesBucket, blocksBucket, proofsBucket, purgedBucket, packsBucket, missingBucket, soleBucket,
 	rulingsBucket, unreadBucket, consentsBucket, clonesBucket, sinceBucket, intentsBucket, claimsBucket, looseBucket, mentionsBucket, marksBucket,
+	editsBucket, newsBucket, hintsBucket, dismissedBucket, extensionsBucket,
 }
 
 func int64Bytes(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }

@@ -42,9 +42,10 @@ func (s *Snapshot) mark(seq int64) chain.Mark {
 	return chain.Mark{Position: chain.Position{Seq: seq, Offset: bytesInt64(data)}, Leaf: tlog.Hash(data[8:])}
 }
 
-// Selection is the receipts from one number up to, and without, another. With Names, it is those about them or what is below them.
+// Selection is the receipts from one number up to, and without, another.
 type Selection struct {
-	Names       []string
+	Names       []string // if any, only those about them or what is below them
+	Writer      string   // if given, only the edits whose writer [Writer.Is] that
 	From, Until int64
 }
 
@@ -110,6 +111,9 @@ func (s *Snapshot) narrow(selection Selection) (iter.Seq[int64], func(chain.Line
 		}
 	}
 	always := func(chain.Line) bool { return true }
+	if selection.Writer != "" {
+		return s.writtenBy(selection), always
+	}
 	if selection.Names == nil {
 		return all, always
 	}
@@ -117,6 +121,18 @@ func (s *Snapshot) narrow(selection Selection) (iter.Seq[int64], func(chain.Line
 		return slices.Values(seqs), always
 	}
 	return all, isAbout(selection.Names)
+}
+
+func (s *Snapshot) writtenBy(selection Selection) iter.Seq[int64] {
+	names := NamesOf(selection.Names...)
+	return func(yield func(int64) bool) {
+		for edit := range s.Edits(selection.From-1, selection.Until-1) {
+			isWanted := len(names) == 0 || names.Covers(edit.Name())
+			if isWanted && edit.Writer.Is(selection.Writer) && !yield(edit.Seq) {
+				return
+			}
+		}
+	}
 }
 
 // mentions lists a selection from the index, unless reading the log would be as quick.

@@ -64,16 +64,17 @@ func (p Point) Start() Point {
 func (s *Snapshot) Resolve(p Point) (int64, error) {
 	switch {
 	case p.Day:
-		return s.seqAt(p.Time.AddDate(0, 0, 1).Add(-time.Millisecond)), nil
+		return s.SeqAt(p.Time.AddDate(0, 0, 1).Add(-time.Millisecond)), nil
 	case !p.Time.IsZero():
-		return s.seqAt(p.Time), nil
+		return s.SeqAt(p.Time), nil
 	case p.Seq >= s.End().Seq:
 		return 0, fmt.Errorf("there is no receipt %d; the last is %d", p.Seq, s.End().Seq-1)
 	}
 	return p.Seq, nil
 }
 
-func (s *Snapshot) seqAt(t time.Time) int64 {
+// SeqAt is [Snapshot.Resolve] for a time.
+func (s *Snapshot) SeqAt(t time.Time) int64 {
 	if key, seq := s.bucket(timesBucket).seekBefore(int64Bytes(max(t.UnixMilli(), -1) + 1)); key != nil {
 		return bytesInt64(seq)
 	}

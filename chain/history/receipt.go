@@ -106,7 +106,7 @@ var decoders = []decoder{
 	decoderFor(SweepOpened{}), decoderFor(SweepClosed{Verdict: SweepUnchanged}),
 	decoderFor(SweepClosed{Verdict: SweepModified}), decoderFor(SweepClosed{Verdict: SweepDegraded}),
 	decoderFor(Crowding{}), decoderFor(Crowding{Limit: 1}), decoderFor(VersionsMissing{}), decoderFor(Consent{}), decoderFor(Clone{}),
-	decoderFor(Glance{}), decoderFor(Meant{}), decoderFor(Adopted{}),
+	decoderFor(Glance{}), decoderFor(Meant{}), decoderFor(Adopted{}), decoderFor(Dismissal{}), decoderFor(Extensions{}),
 }
 
 // Decode reads a line of the log.
@@ -151,6 +151,8 @@ func (r Receipt) Name() (string, bool) {
 	case Approval:
 		name = record.Name
 	case Meant:
+		name = record.Name
+	case Dismissal:
 		name = record.Name
 	case PinSetting:
 		name = record.Name

@@ -2,6 +2,8 @@ package history
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"sidecar/chain"
@@ -65,6 +67,16 @@ const (
 // InferredWriter returns the writer of what a hook's caller wrote.
 func InferredWriter(agent string, session event.Text) *Writer {
 	return &Writer{Program: event.Text(agent), UID: -1, Source: InferredFromHook, Agent: agent, Session: session}
+}
+
+// Is reports whether a word is the writer's agent or program, or the start of its session, in any letter case.
+func (w *Writer) Is(word string) bool {
+	const shortestSession = 4
+	if w == nil {
+		return strings.EqualFold(word, "unknown")
+	}
+	session := string(w.Session[:min(len(w.Session), max(len(word), shortestSession))])
+	return slices.ContainsFunc([]string{w.Agent, string(w.Program), session}, func(name string) bool { return strings.EqualFold(name, word) })
 }
 
 func (w *Writer) String() string {

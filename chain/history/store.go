@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"sync"
+	"time"
 
 	"sidecar/chain"
 	"sidecar/chain/blob"
@@ -22,6 +23,7 @@ type Store struct {
 	log   *chain.Log
 	blobs *blob.Writer
 
+	ago    time.Duration // see [Store.Backdate]
 	spares *chain.Spares // nil unless [Store.KeepSpares] was called
 
 	mu     sync.Mutex
@@ -52,6 +54,9 @@ func (s *Store) Reopen() error {
 func (s *Store) KeepSpares() {
 	s.spares = chain.NewSpares(s.lock, blobsDir(s.dir))
 }
+
+// Backdate has the receipts that follow say that they are so old. It is for making a sample.
+func (s *Store) Backdate(ago time.Duration) { s.ago = ago }
 
 // Check returns an error if the store's files are no longer those that it is writing to.
 func (s *Store) Check() error {
@@ -185,6 +190,9 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 	syncErr := <-synced
 	if err := cmp.Or(syncErr, err); err != nil {
 		return nil, err
+	}
+	for i := 0; s.ago != 0 && i < len(entries); i++ {
+		entries[i].At = time.Now().Add(-s.ago)
 	}
 	appended, err := s.log.Append(entries...)
 	if err != nil {

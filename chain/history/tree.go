@@ -145,6 +145,17 @@ func (t Tree) Within(name string) iter.Seq[File] {
 	}
 }
 
+// After is [Tree.Within] from just past some name. Within "" is every file.
+func (t Tree) After(top, last string) iter.Seq[File] {
+	switch {
+	case top == "":
+		return t.files("", last+"\x01")
+	case last == "":
+		return t.Within(top)
+	}
+	return t.files(top+"/", last+"\x01")
+}
+
 // IsDir reports whether any file lies below a name.
 func (t Tree) IsDir(name string) bool {
 	for range t.Below(name) {

@@ -155,7 +155,7 @@ func confirmReplacing(a *app, yes bool) error {
 		return nil //nolint:nilerr // taking the lock says what is wrong with the folder, if anything is
 	}
 	ui.Say("This machine has a record already, of %s. It would be set aside, whole.", ui.Count(report.Head.Size, "receipt"))
-	if err := a.needTerminal(false, "adopt"); err != nil {
+	if err := a.needTerminal(false); err != nil {
 		return err
 	}
 	if !a.ask("Replace it with the copy?") {

@@ -209,7 +209,7 @@ func TestStatusBeforeAnyRunTellsAndWritesNothing(t *testing.T) {
 	tree := func() string { return w.finish(w.program("find", w.dir, "-printf", "%p %s\n")).stdout }
 	before := tree()
 
-	words := w.inProject("src", 3, "status")
+	words := w.screen("status")
 	require.Contains(t, words, "found      shop: 1 file in "+w.root+" (project)")
 	require.Contains(t, words, "claude/projects/shop/memory/MEMORY.md: Claude Code loads nothing from line 201 on (212 of 200 lines, 12 over)")
 	require.Contains(t, words, "to start:  sidecar run\n")

@@ -24,7 +24,7 @@ type app struct {
 	json                  bool
 	allow                 allowFlags
 
-	started    bool // the command line was accepted
+	command    string // its name, once the command line has been accepted
 	session    client.Session
 	system     *service.System  // if the state is a system service's
 	otherState string           // that of a system service which this user's own record hides
@@ -35,12 +35,12 @@ type app struct {
 }
 
 // dealWithAlarms are the commands that may record an alarm only to end it. No agent may run them.
-var dealWithAlarms = []string{"restore", "approve", "ack", "recover"}
+var dealWithAlarms = []string{"restore", "revert", "approve", "ack", "recover"}
 
 // action wraps a command's work with finding the state and the configuration.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		a.started = true
+		a.command = command.Name()
 		if err := locate(a, command); err != nil {
 			return err
 		}

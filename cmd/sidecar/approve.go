@@ -33,9 +33,6 @@ bytes that were shown. With no NAME, go through everything that is waiting.`,
 			if request.At.Given && len(names) == 0 {
 				return exit.Usagef("--at needs the NAME of a pin")
 			}
-			if err := a.needTerminal(yes, "approve"); err != nil {
-				return err
-			}
 			request.Names = query.NewArgs(names)
 			return runApprove(ctx, a, request, yes, all)
 		}),
@@ -64,6 +61,9 @@ func runApprove(ctx context.Context, a *app, request query.ProposeRequest, yes, 
 		return refusal
 	} else if len(proposed.Offers) == 0 {
 		return printResult(a, engine.Approved{}, func() string { return "Nothing is waiting for approval.\n" })
+	}
+	if err := a.needTerminal(yes); err != nil {
+		return err
 	}
 	var result engine.Approved
 	out, style := a.preview(!yes)

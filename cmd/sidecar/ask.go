@@ -3,19 +3,15 @@ package main
 import (
 	"os"
 
-	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/exit"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
 )
 
-// needTerminal refuses to ask a question that nobody can answer, or whose answer would not count.
-func (a *app) needTerminal(yes bool, command string) error {
-	if a.isGuest() {
-		return engine.ErrNeedsRoot
-	}
+// needTerminal refuses to ask a question that nobody can answer. Call it once there is something to ask about.
+func (a *app) needTerminal(yes bool) error {
 	if !yes && !ui.IsTerminal(os.Stdin) {
-		return exit.Usagef("%s asks before it acts, and there is no terminal to ask on; add --yes", command)
+		return exit.Usagef("%s asks before it acts, and there is no terminal to ask on; add --yes", a.command)
 	}
 	return nil
 }

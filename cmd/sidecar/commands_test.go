@@ -128,7 +128,7 @@ func TestStatusFitsOneScreenAndItsCommandsCanBePasted(t *testing.T) {
 		w.link(fmt.Sprint("pinned/link", i), "/nowhere")
 		w.link(fmt.Sprint("link", i), "/nowhere")
 	}
-	screen := w.exits(1, "status", "--state", state).stdout
+	screen := w.screen("status", "--state", state)
 	require.LessOrEqual(t, strings.Count(screen, "\n"), 23, screen)
 	require.Contains(t, screen, "80 pins differ")
 }

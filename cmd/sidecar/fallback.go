@@ -15,7 +15,7 @@ import (
 
 // needNoFallback are the commands that use none of the configuration's settings, and so need not
 // open the record to look for them. A hook asks for them along with all else, to save a call.
-var needNoFallback = []string{"hook", "hooks", "service", "log", "show", "verify", "replay", "checkpoint", "proof", "collect", "fleet", "adopt", "version"}
+var needNoFallback = []string{"hook", "hooks", "service", "log", "show", "ls", "grep", "blame", "verify", "replay", "checkpoint", "proof", "collect", "fleet", "adopt", "version"}
 
 // How long the record may take to give the approved configuration.
 const (

@@ -16,7 +16,7 @@ import (
 	"sidecar/cmd/internal/hookfile"
 	"sidecar/cmd/internal/ui"
 	"sidecar/memory/host"
-	"sidecar/watch/restore"
+	"sidecar/watch/text"
 )
 
 // hookAction is what became of a host's hooks, in the word that is printed.
@@ -195,7 +195,7 @@ func (c *hookChange) editFile(dryRun bool, path string, edit func(content []byte
 		return true, file.Write(content)
 	}
 	name, before := ui.Escape(path), string(file.Content)
-	patch, _ := udiff.ToUnified(name, name, before, restore.Edits(before, string(content)), 0) // they are in order
+	patch, _ := udiff.ToUnified(name, name, before, text.Edits(before, string(content)), 0) // they are in order
 	c.Patch += event.Text(hookfile.MaskOwners(patch, file.Content, content))
 	return true, file.CheckWritable()
 }

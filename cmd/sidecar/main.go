@@ -26,44 +26,58 @@ func main() {
 	}
 }
 
+// The headings of the help that need more than a word.
+const (
+	forScripts = "For agents and scripts:"
+	aboutRooms = "Rooms, which are project folders whose sections are summed up for an agent:"
+	aboutRime  = "Rime, which is a chain of hashes that an agent adds to with each response:"
+	aboutFleet = "The fleet, which is many machines that send their receipts to one:"
+)
+
 // commands are in the order of the help. Each is built only if it may be needed.
 var commands = []struct {
 	group, name string
 	build       func(*app) *cobra.Command
 }{
-	{"Watch:", "run", runCommand},
-	{"Watch:", "status", statusCommand},
-	{"Watch:", "sync", syncCommand},
-	{"Watch:", "sweep", sweepCommand},
-	{"Watch:", "reflect", reflectCommand},
-	{"Watch:", "notify", notifyCommand},
+	{"Every day:", "run", runCommand},
+	{"Every day:", "status", statusCommand},
+	{"Every day:", "digest", digestCommand},
+	{"Every day:", "view", viewCommand},
+	{"Every day:", "restore", restoreCommand},
+	{"Every day:", "approve", approveCommand},
+	{"Every day:", "ack", ackCommand},
 	{"Look back:", "log", logCommand},
 	{"Look back:", "diff", diffCommand},
 	{"Look back:", "show", showCommand},
-	{"Decide:", "restore", restoreCommand},
-	{"Decide:", "move", moveCommand},
-	{"Decide:", "approve", approveCommand},
-	{"Decide:", "ack", ackCommand},
-	{"Decide:", "pin", pinCommand},
-	{"Decide:", "unpin", unpinCommand},
-	{"Decide:", "forget", forgetCommand},
-	{"Agents:", "hooks", hooksCommand},
-	{"Agents:", "rules", rulesCommand},
-	{"Agents:", "gate", gateCommand},
-	{"Agents:", "context", contextCommand},
-	{"Agents:", "doctor", doctorCommand},
-	{"Agents:", "hook", hookCommand},
-	{"The record itself:", "verify", verifyCommand},
-	{"The record itself:", "backup", backupCommand},
-	{"The record itself:", "adopt", adoptCommand},
-	{"The record itself:", "purge", purgeCommand},
-	{"The record itself:", "recover", recoverCommand},
-	{"Evidence:", "replay", replayCommand},
+	{"Look back:", "ls", lsCommand},
+	{"Look back:", "grep", grepCommand},
+	{"Look back:", "blame", blameCommand},
+	{"Put right:", "revert", revertCommand},
+	{"Put right:", "purge", purgeCommand},
+	{"Put right:", "move", moveCommand},
+	{"Put right:", "recover", recoverCommand},
+	{"Put right:", "adopt", adoptCommand},
+	{"Set up:", "service", serviceCommand},
+	{"Set up:", "hooks", hooksCommand},
+	{"Set up:", "backup", backupCommand},
+	{"Set up:", "notify", notifyCommand},
+	{"Set up:", "doctor", doctorCommand},
+	{"Set up:", "pin", pinCommand},
+	{"Set up:", "unpin", unpinCommand},
+	{"Set up:", "forget", forgetCommand},
+	{forScripts, "sync", syncCommand},
+	{forScripts, "sweep", sweepCommand},
+	{forScripts, "rules", rulesCommand},
+	{forScripts, "gate", gateCommand},
+	{forScripts, "hook", hookCommand},
+	{"Evidence:", "verify", verifyCommand},
 	{"Evidence:", "checkpoint", checkpointCommand},
 	{"Evidence:", "proof", proofCommand},
-	{"Many machines:", "collect", collectCommand},
-	{"Many machines:", "fleet", fleetCommand},
-	{"", "service", serviceCommand},
+	{"Evidence:", "replay", replayCommand},
+	{aboutRooms, "context", contextCommand},
+	{aboutRime, "reflect", reflectCommand},
+	{aboutFleet, "collect", collectCommand},
+	{aboutFleet, "fleet", fleetCommand},
 	{"", "version", versionCommand},
 }
 
@@ -90,6 +104,7 @@ func rootCommand(a *app) *cobra.Command {
 		}
 		command := c.build(a)
 		command.GroupID = c.group
+		completeNames(a, command)
 		root.AddCommand(command)
 	}
 	refuseUnknownTopics(root)
@@ -105,7 +120,8 @@ func bareRoot(a *app) *cobra.Command {
 an alarm when a pinned file changes or memory is lost, and puts it back.`,
 		Example: `  sidecar run --demo        try it on a sample
   sidecar run ~/notes       watch a folder, and mount its record
-  sidecar status            see what needs attention`,
+  sidecar status            see what needs attention
+  sidecar digest            read what your agents learnt this week`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -121,7 +137,7 @@ an alarm when a pinned file changes or memory is lost, and puts it back.`,
 func complain(a *app, command *cobra.Command, err error) int {
 	failure := exit.Of(err)
 	palette, lines := ui.PaletteFor(os.Stderr), []string{failure.Message}
-	if !a.started {
+	if a.command == "" {
 		// Cobra refused the command line, in words that may run over several lines.
 		failure.Code, lines = exit.Usage, strings.Split(strings.TrimSpace(failure.Message), "\n")
 		failure.Next = strings.Fields(command.CommandPath() + " --help")[1:]

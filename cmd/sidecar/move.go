@@ -27,9 +27,6 @@ has arrived, and restore --undo takes all of it back.`,
   sidecar move claude/projects/shop/memory . --dry-run`,
 		Args: argsFromUsage,
 		RunE: a.tolerant(func(ctx context.Context, args []string) error {
-			if err := a.needTerminal(yes || dryRun, "move"); err != nil {
-				return err
-			}
 			dir, _ := realDir(args[1])
 			if info, err := os.Stat(dir); err != nil || !info.IsDir() || args[1] == "" {
 				return exit.Usagef("%q is not a directory; name the project's folder as it is now", args[1])

@@ -71,7 +71,7 @@ no state; without, it uses the key of this one. Exits 1 if the proof does not ho
 	}
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if command.Flags().Changed("key") {
-			a.started = true
+			a.command = command.Name()
 			if key, err = readPublicKey(key); err != nil {
 				return err
 			}

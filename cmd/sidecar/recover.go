@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +43,8 @@ With --session, do so for one session's reflection alone. sidecar may be running
 			if err != nil {
 				return err
 			}
-			if err := a.needTerminal(yes, "recover"); err != nil {
-				return err
+			if a.isGuest() {
+				return engine.ErrNeedsRoot
 			}
 			if session != "" {
 				return recoverSession(ctx, a, session, yes)
@@ -66,19 +67,20 @@ func runRecover(ctx context.Context, a *app, checkpoint []byte, yes bool) error 
 	if err != nil {
 		return err
 	}
+	noTerminal := a.needTerminal(yes)
 	result, err := history.Recover(lock, checkpoint, func(damage string) bool {
 		ui.Say("The record is damaged: %s.", damage)
 		if setup, err := backup.ReadSetup(a.session.State); err == nil {
 			adopt := a.style().Command("adopt", setup.Destination.Address, "--identity", "FILE")
 			ui.Say("A copy was kept, and stays as it is. It has the approvals too. To go back to it: %s", adopt)
 		}
-		return yes || ui.Confirm("Set it aside, and start a new one in which every pin waits for approval?")
+		return yes || noTerminal == nil && ui.Confirm("Set it aside, and start a new one in which every pin waits for approval?")
 	})
 	if err != nil {
 		return errors.Join(err, lock.Close())
 	}
 	if result.Evidence == "" {
-		return errors.Join(errDeclined, lock.Close())
+		return errors.Join(cmp.Or(noTerminal, error(errDeclined)), lock.Close())
 	}
 	// The new chain gets its index, and whatever the old one had lost from the disk's present.
 	e, err := engine.OpenWriter(lock, a.session.Config, a.session.Writing)
@@ -92,6 +94,9 @@ func runRecover(ctx context.Context, a *app, checkpoint []byte, yes bool) error 
 }
 
 func recoverSession(ctx context.Context, a *app, name string, yes bool) error {
+	if err := a.needTerminal(yes); err != nil {
+		return err
+	}
 	if !yes && !a.ask("Set the reflection of "+ui.Escape(name)+" aside, and start a new chain?") {
 		return errDeclined
 	}

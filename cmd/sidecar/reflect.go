@@ -236,7 +236,7 @@ func reflectAppendCommand(a *app) *cobra.Command {
 		Example: "  sidecar reflect append --source-dir ~/.codex/response-rime/session-a1 < response.txt",
 		Args:    oneSelector,
 		RunE: func(*cobra.Command, []string) (err error) {
-			a.started = true
+			a.command = "append"
 			if dir, err = config.Absolute(dir); err != nil {
 				return err
 			}

@@ -39,7 +39,7 @@ Exits 1 if the events fail, and 3 if they pass but a last line is torn.`,
   sidecar replay laptop.jsonl server.jsonl --blobs ./blobs --order`,
 	}
 	command.RunE = func(_ *cobra.Command, files []string) error {
-		a.started = true
+		a.command = command.Name()
 		switch {
 		case !command.Flags().Changed("seq"):
 			flags.seq = replay.AnySeq

@@ -25,7 +25,7 @@ func restoreCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:        "restore [NAME...]",
 		Short:      "Put files back",
-		SuggestFor: []string{"undo", "revert"},
+		SuggestFor: []string{"undo"},
 		Long: `Put a pin back to its approved version, a deleted file to its last, and any other
 file to its previous one. With no NAME, undo all that needs attention: every pin
 that differs and every open incident.
@@ -46,9 +46,6 @@ whole name. Nothing that is there is replaced.
 			request.Names = query.NewArgs(names)
 			if to != "" {
 				return restoreTo(ctx, a, request, to, dryRun)
-			}
-			if err := a.needTerminal(yes || dryRun, "restore"); err != nil {
-				return err
 			}
 			plan, err := client.Ask(ctx, &a.session, engine.PlanRestore, request)
 			if err != nil {
@@ -73,6 +70,9 @@ whole name. Nothing that is there is replaced.
 func carryOut(ctx context.Context, a *app, plan query.RestorePlan, verb string, yes, dryRun bool) (err error) {
 	done, shown := restore.Result{Steps: plan.Steps}, false
 	if doable := countDoable(plan.Steps); doable > 0 && !dryRun {
+		if err := a.needTerminal(yes); err != nil {
+			return err
+		}
 		shown = !yes
 		if shown {
 			out, style := a.preview(true)

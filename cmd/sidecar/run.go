@@ -73,7 +73,7 @@ func runDaemon(ctx context.Context, a *app, dirs []string, f runFlags) (err erro
 	case f.demo && len(dirs)+len(f.projects) > 0:
 		return exit.Usagef("--demo brings its own sample, and takes no DIR")
 	case f.demo:
-		sample, failure := setUpDemo(a, &options)
+		sample, failure := setUpDemo(ctx, a, &options)
 		dirs = []string{sample.Root()}
 		if failure != nil {
 			return failure
@@ -162,7 +162,7 @@ func (f runFlags) wanted(cfg config.Config, dirs []string) (wanted roots.Wanted,
 	return wanted, err
 }
 
-func setUpDemo(a *app, options *daemon.Options) (demo.Demo, error) {
+func setUpDemo(ctx context.Context, a *app, options *daemon.Options) (demo.Demo, error) {
 	sample, err := demo.New()
 	if err != nil {
 		return sample, err
@@ -173,5 +173,11 @@ func setUpDemo(a *app, options *daemon.Options) (demo.Demo, error) {
 		options.Welcome = func(mount string) string { return sample.Tour(a.style(), mount, !options.Once) }
 	}
 	options.Config, err = config.Read(sample.ConfigFile(), true)
-	return sample, err
+	if err == nil {
+		err = sample.PlayWeek(ctx, options.Config)
+	}
+	if err != nil {
+		return sample, errors.Join(err, os.RemoveAll(sample.Dir))
+	}
+	return sample, nil
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // ownersCommands are those that a system service's user must run as root.
-var ownersCommands = []string{"approve", "restore", "move", "ack", "pin", "unpin", "forget", "purge", "sync", "sweep", "recover", "backup", "adopt"}
+var ownersCommands = []string{"approve", "restore", "revert", "move", "ack", "pin", "unpin", "forget", "purge", "sync", "sweep", "recover", "backup", "adopt"}
 
 // allowFlags name the user that a daemon run as root allows in.
 type allowFlags struct{ user, home string }

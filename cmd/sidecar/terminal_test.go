@@ -3,8 +3,10 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +33,20 @@ func (w *world) onTerminalOf(columns uint16, args ...string) (p *process, keyboa
 	go func() { _, _ = io.Copy(shown, keyboard) }()
 	// What it printed may arrive after it has exited.
 	return &process{w: w, cmd: cmd, stdout: shown, stderr: p.stderr}, keyboard
+}
+
+// screen returns all that a command shows on a wide terminal, without colour.
+func (w *world) screen(args ...string) string {
+	keyboard, screen, err := pty.Open()
+	require.NoError(w, err)
+	defer keyboard.Close()
+	require.NoError(w, pty.Setsize(screen, &pty.Winsize{Rows: 24, Cols: 400}))
+	cmd := w.program(sidecar, args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = w.root, append(slices.Clone(w.env), "NO_COLOR=1"), screen, screen
+	require.NoError(w, errors.Join(cmd.Start(), screen.Close()))
+	shown, _ := io.ReadAll(keyboard) // which ends with an error, once the other side is closed
+	_ = cmd.Wait()
+	return strings.ReplaceAll(string(shown), "\r\n", "\n")
 }
 
 func (p *process) answer(keyboard *os.File, question, answer string) {

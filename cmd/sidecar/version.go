@@ -25,7 +25,7 @@ func versionCommand(a *app) *cobra.Command {
 		Example: "  sidecar version --json",
 		Args:    argsFromUsage,
 		RunE: func(*cobra.Command, []string) error {
-			a.started = true
+			a.command = "version"
 			result := struct {
 				Version string `json:"version"`
 				Go      string `json:"go"`

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -248,4 +249,15 @@ func withValue(mark uint64, row *sqlite3.Stmt, i int) uint64 {
 		value = maphash.Bytes(seed, row.ColumnRawBlob(i))
 	}
 	return maphash.Comparable(seed, [...]uint64{mark, uint64(i), uint64(kind), value})
+}
+
+// Holds reports whether any value in a snapshot has some text.
+func Holds(image, text []byte) (found bool) {
+	_, _ = markRows(image, func(row *sqlite3.Stmt) uint64 { // what cannot be read has only its bytes to go by
+		for i := range row.ColumnCount() {
+			found = found || bytes.Contains(row.ColumnRawText(i), text)
+		}
+		return 0
+	})
+	return found
 }

@@ -19,8 +19,9 @@ import (
 
 // settings is an agent's settings file. It may hold tokens, so it is never kept or shown.
 type settings struct {
-	path string
-	json []byte
+	path  string
+	json  []byte
+	saved []byte
 }
 
 // get finds nothing for the empty key, which is that of a setting that the agent lacks.
@@ -159,7 +160,7 @@ func readSettings(paths ...string) (files []settings) {
 			continue
 		}
 		if text := plain.ReadSmall(target); text != nil {
-			files = append(files, settings{path, conf.JSON(path, text)})
+			files = append(files, settings{path, conf.JSON(path, text), text})
 		}
 	}
 	return files

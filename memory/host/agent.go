@@ -49,6 +49,7 @@ type Agent struct {
 	Projects ProjectLists // relative to its own home
 	Settings Settings
 	Hooks    Hooks
+	Servers  Servers
 	Wire     wire.Dialect
 }
 
@@ -110,6 +111,12 @@ type Settings struct {
 
 	// Folders returns the further homes that the user's settings name.
 	Folders func(home string, setting func(key string) gjson.Result) []Home
+}
+
+// Servers are the files that list an agent's MCP servers, if its settings do not.
+type Servers struct {
+	User string   // in its home
+	Top  []string // from the top of a project
 }
 
 // Feature is what a [Switch] can turn off.

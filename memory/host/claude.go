@@ -65,6 +65,7 @@ var claude = Agent{
 		Variables:    []string{"CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"},
 		EnableRemedy: "remove disableAllHooks there",
 	},
+	Servers: Servers{Top: []string{".mcp.json"}},
 	Wire: wire.Dialect{
 		Events: claudeEvents,
 		Tools: []wire.Tool{

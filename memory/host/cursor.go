@@ -27,6 +27,7 @@ var cursor = Agent{
 	Instructions: []string{".cursorrules"},
 	ContextLimit: hookContext,
 	unloaded:     cursorUnloaded,
+	Servers:      Servers{User: "mcp.json", Top: []string{".cursor/mcp.json"}},
 	Wire: wire.Dialect{
 		Via: Claude, Mark: "cursor_version",
 		Events: claudeEvents,

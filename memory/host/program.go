@@ -17,3 +17,15 @@ func OfProgram(program string) string {
 	}
 	return Find(name).Name
 }
+
+// editors are named as the kernel has them, up to any dash or dot.
+const editors = " vi vim nvim gvim view nano pico emacs emacsclient ed joe jed mg ne micro mcedit kak hx helix zed zeditor lapce " +
+	"code codium gedit gnome pluma xed mousepad kate kwrite geany subl sublime_text obsidian logseq typora marktext ghostwriter " +
+	"idea goland pycharm webstorm clion rider rubymine phpstorm rustrover "
+
+// IsOwnersTool reports whether a program is an editor, git or sidecar.
+func IsOwnersTool(program string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(program), "-")
+	name, _, _ = strings.Cut(name, ".")
+	return name == "git" || program == "sidecar" || strings.Contains(editors, " "+name+" ") || Find(name).isEditor
+}

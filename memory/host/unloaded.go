@@ -54,6 +54,8 @@ type Setup struct {
 	Excludes []string // globs for instruction files that are skipped, from [Settings.ExcludesKey]
 	Homes    []Home   // those that are watched
 
+	EveryLimit bool // tell of a file that is far from its limit too
+
 	Access
 }
 
@@ -134,7 +136,7 @@ func (j *judge) whole(file File, agent, reason, by string) {
 // weigh notes a file that is near a limit or past it. Files that are loaded before it have used some of that.
 func (j *judge) weigh(file File, agent string, l limit, used int) {
 	m := l.at[0]
-	if file.Size == 0 || len(l.at) == 1 && m.unit != Lines && 5*(file.Size+int64(used)) < 4*int64(m.most) {
+	if file.Size == 0 || !j.EveryLimit && len(l.at) == 1 && m.unit != Lines && 5*(file.Size+int64(used)) < 4*int64(m.most) {
 		return // too short to be worth reading
 	}
 	content := file.Read()
@@ -148,7 +150,7 @@ func (j *judge) weigh(file File, agent string, l limit, used int) {
 
 // note keeps a usage that is near its limit or past it. Of several limits on a file, the first that cuts it stands.
 func (j *judge) note(file File, agent string, u Usage) {
-	if !u.isNear() {
+	if !u.isNear() && (!j.EveryLimit || u.Unit == "") {
 		return
 	}
 	found := Finding{Name: file.Name, Agent: agent, Reason: OverLimit, Usage: u}

@@ -96,7 +96,7 @@ func (w *Listener) Pending() []string {
 
 // suspects returns the sessions whose calls account for a change.
 // A call that names the path outweighs any shell that merely ran meanwhile.
-func (c *calls) suspects(name, realPath string) []history.Scope {
+func (c *calls) suspects(name, realPath string) (_ []history.Scope, isNamed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var named, running []history.Scope
@@ -112,9 +112,9 @@ func (c *calls) suspects(name, realPath string) []history.Scope {
 		delete(one.pending, name)
 	}
 	if len(named) == 0 {
-		return running
+		return running, false
 	}
-	return named
+	return named, true
 }
 
 // infer returns the writer that some suspects come to: nil unless they are of one agent, and with no session unless they are of one.
@@ -134,13 +134,16 @@ func (w *Listener) Writer(name, realPath string, started time.Time) *history.Wri
 		return nil
 	}
 	seen := w.writers.take(realPath, started)
-	suspects := w.calls.suspects(name, realPath)
+	suspects, isNamed := w.calls.suspects(name, realPath)
 	if seen == nil || seen.Program == "" {
 		return cmp.Or(infer(suspects), seen)
 	}
 	named := *seen
-	if inferred := infer(slices.DeleteFunc(suspects, func(s history.Scope) bool { return s.Host != seen.Agent })); inferred != nil {
-		named.Session = inferred.Session
+	if seen.Agent != "" || !isNamed { // or else it may be an agent's under a name that is not known
+		suspects = slices.DeleteFunc(suspects, func(s history.Scope) bool { return s.Host != seen.Agent })
+	}
+	if inferred := infer(suspects); inferred != nil {
+		named.Agent, named.Session = inferred.Agent, inferred.Session
 	}
 	return &named
 }

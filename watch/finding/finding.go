@@ -47,6 +47,9 @@ type Evidence struct {
 	Reason   history.Reason
 	Path     event.Text // a real path: of the name, of what it imports, or where it led
 	Now      event.Text // where it leads now
+
+	Hint      history.Hint
+	Extension event.Digest // of a hint about an agent's settings
 }
 
 // Words are a finding as each of its readers gets it.
@@ -82,6 +85,7 @@ const (
 	ToDrop   Purpose = "to drop"
 	ToMend   Purpose = "to mend"
 	ToGoOn   Purpose = "to go on"
+	OnceOut  Purpose = "once out"
 	AndThen  Purpose = "and then"
 	IfMeant  Purpose = "if meant"
 	IfMoved  Purpose = "if moved"

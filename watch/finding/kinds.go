@@ -36,6 +36,7 @@ const (
 	Refused    Kind = "refused"
 	Problem    Kind = "problem"
 	Note       Kind = "note"
+	Hint       Kind = "hint"
 	Test       Kind = "test"
 )
 

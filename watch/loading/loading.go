@@ -36,7 +36,12 @@ type Unloaded struct {
 }
 
 // Read judges the notable files by the agents' limits and settings.
-func Read(v view.View, list pins.List) Loading {
+func Read(v view.View, list pins.List) Loading { return read(v, list, false) }
+
+// ReadEveryLimit is [Read] with a finding for each file that has a limit, however far from it.
+func ReadEveryLimit(v view.View, list pins.List) Loading { return read(v, list, true) }
+
+func read(v view.View, list pins.List, everyLimit bool) Loading {
 	files, about := notableFiles(v, list)
 	projects := startingPoints(v)
 	giveBack := account.Borrow()
@@ -48,7 +53,7 @@ func Read(v view.View, list pins.List) Loading {
 	}
 	disk := &access{View: v, about: about, setting: discover.Settings(), readers: git.Readers{Limit: gitTime}, since: time.Now()}
 	defer disk.readers.Close()
-	setup.Access = disk
+	setup.Access, setup.EveryLimit = disk, everyLimit
 	stranded := findStranded(v, files)
 	unused, overridden := unusedIndexes(v, files, projects, stranded)
 	loading := Loading{Switches: switches}

@@ -9,7 +9,6 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/memory/git"
-	"sidecar/memory/pin"
 	"sidecar/watch/alarm"
 	"sidecar/watch/text"
 )
@@ -101,7 +100,7 @@ func (f tracked) takenOut(versions []history.File) text.Set {
 // discarded is [alarm.Case.Discarded]. It is for notes alone, since to throw away a change to code is everyday work.
 func (k *keeper) discarded(before, after history.File) bool {
 	name := after.Name()
-	if !pin.IsMarkdown(name) && path.Ext(name) != ".txt" {
+	if !text.IsNote(name) {
 		return false
 	}
 	if clone, noted := k.CloneAround(k.RealPath(name)); noted && after.Deleted && !git.IsCheckout(string(clone.Path)) {

@@ -13,7 +13,13 @@ import (
 	"sidecar/watch/view"
 )
 
-// Plan is what purging some names would do. It goes by content, so each
+// Target is what to purge: all that some files and folders have held, or else every version that holds a text.
+type Target struct {
+	Names []string
+	Text  []byte
+}
+
+// Plan is what purging a target would do. It goes by content, so each
 // version stands for all that have its digest.
 type Plan struct {
 	Doomed  []history.File
@@ -21,6 +27,9 @@ type Plan struct {
 	Renamed []string // the other names that these files have had
 	Shared  []string // other files, which lose the versions that they have in common with these
 	Needed  []string // files that an open incident could then no longer give their lost text back
+	Unread  int      // stored versions that could not be searched for a text
+
+	asked history.Names
 }
 
 // Spared is content that a purge leaves, and why.
@@ -93,18 +102,37 @@ func inOtherRoots(v view.View, asked history.Names) history.Names {
 	return same
 }
 
-// Find plans to purge some files and folders.
-func Find(v view.View, names []string) (plan Plan) {
-	asked := history.NamesOf(names...)
+// choice is the versions that a target means.
+type choice struct {
+	asked    history.Names // the files that it is about
+	renamed  history.Names
+	journals history.Names
+	includes func(history.File) bool
+	unread   int
+}
+
+func named(v view.View, names []string) choice {
+	asked, journals := history.NamesOf(names...), history.Names{}
 	followed, renamed := underOtherNames(v, asked)
-	plan.Renamed = renamed.Sorted()
-	journals := history.Names{}
 	for _, file := range journalsOf(v, asked, renamed, followed) {
 		followed[file.Seq], journals[file.Name()] = true, true
 	}
-	used, doomed := inUse(v.Snapshot, sameBlocks(v, asked)), map[event.Digest]bool{}
+	includes := func(file history.File) bool { return asked.Covers(file.Name()) || followed[file.Seq] }
+	return choice{asked: asked, renamed: renamed, journals: journals, includes: includes}
+}
+
+// Find plans a purge.
+func Find(v view.View, target Target) Plan {
+	var c choice
+	if target.Text != nil {
+		c = holding(v, target.Text)
+	} else {
+		c = named(v, target.Names)
+	}
+	plan := Plan{Renamed: c.renamed.Sorted(), Unread: c.unread, asked: c.asked}
+	used, doomed := inUse(v.Snapshot, sameBlocks(v, c.asked)), map[event.Digest]bool{}
 	for file := range v.AllStored() {
-		if _, seen := doomed[file.Ref.Hash]; seen || !v.Available(file) || !asked.Covers(file.Name()) && !followed[file.Seq] {
+		if _, seen := doomed[file.Ref.Hash]; seen || !v.Available(file) || !c.includes(file) {
 			continue
 		}
 		spared, isSpared := used[file.Ref.Hash]
@@ -118,7 +146,7 @@ func Find(v view.View, names []string) (plan Plan) {
 		}
 	}
 	for file := range v.AllVersions() {
-		if doomed[file.Ref.Hash] && !asked.Covers(file.Name()) && !renamed[file.Name()] && !journals[file.Name()] {
+		if doomed[file.Ref.Hash] && !c.asked.Covers(file.Name()) && !c.renamed[file.Name()] && !c.journals[file.Name()] {
 			plan.Shared = append(plan.Shared, file.Name())
 		}
 	}
@@ -178,9 +206,9 @@ func underOtherNames(v view.View, asked history.Names) (seqs map[int64]bool, nam
 	return seqs, names
 }
 
-// Approvals returns those that must come before the purge of some names.
-func Approvals(v view.View, names []string) (records []history.Record) {
-	for _, approval := range sameBlocks(v, history.NamesOf(names...)) {
+// Approvals returns those that must come before the plan is carried out.
+func (p Plan) Approvals(v view.View) (records []history.Record) {
+	for _, approval := range sameBlocks(v, p.asked) {
 		records = append(records, approval)
 	}
 	return records

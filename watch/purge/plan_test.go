@@ -30,7 +30,7 @@ func TestAPlanFollowsRenamesAndSparesWhatIsInUse(t *testing.T) {
 			r.Remove("old.md")
 			r.Save("new.md", tt.next)
 			r.Save("new.md", "clean\n")
-			plan := watchtest.Ask(r, func(v view.View) purge.Plan { return purge.Find(v, []string{"shop/new.md"}) })
+			plan := watchtest.Ask(r, func(v view.View) purge.Plan { return purge.Find(v, purge.Target{Names: []string{"shop/new.md"}}) })
 			require.Equal(t, tt.renamed, slices.Contains(plan.Renamed, "shop/old.md"))
 			require.Equal(t, []purge.Spared{{Hash: event.Sum([]byte("clean\n")), Name: "shop/new.md", Why: purge.OnDisk}}, plan.Spared)
 			require.True(t, slices.ContainsFunc(plan.Doomed, func(f history.File) bool { return f.Ref.Hash == event.Sum([]byte(tt.next)) }))

@@ -8,16 +8,14 @@ import (
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory/database"
+	"sidecar/watch/moves"
 	"sidecar/watch/restore"
 	"sidecar/watch/text"
 	"sidecar/watch/view"
 )
 
-// Receipts know no renames. One is inferred where a file is deleted and, at about that
-// time, another name gets the same bytes or is created with much of its text.
-
-// window is how far apart the two halves of a move may be, as when it is a copy and a delete.
-const window = time.Minute
+// Package moves settles on one other name for each rename. A purge must miss nothing, so it
+// takes every name that got a deleted file's bytes, or was created with much of its text.
 
 // life is a name's versions from a creation up to a deletion, if there was one.
 type life struct {
@@ -28,7 +26,7 @@ type life struct {
 func (l *life) first() history.File { return l.versions[0] }
 func (l *life) last() history.File  { return l.versions[len(l.versions)-1] }
 
-func near(a, b time.Time) bool { return a.Sub(b).Abs() <= window }
+func near(a, b time.Time) bool { return a.Sub(b).Abs() <= moves.Window }
 
 // followRenames returns the versions that some files had under earlier and later names, and those
 // in [history.LostAndFound] that resemble them.
@@ -132,11 +130,8 @@ func (m matcher) strayedFrom(stray, known *life) bool {
 }
 
 // livesOnIn reports whether half the lines or rows of one version are in another.
-// Front matter and headings, which unrelated notes have in common, do not count.
 func (m matcher) livesOnIn(earlier, later history.File) bool {
-	had := m.linesOf(earlier)
-	kept := len(had.Shared(m.linesOf(later)))
-	return kept > 0 && 2*kept >= len(had)
+	return m.linesOf(earlier).KeptIn(m.linesOf(later)) > 0
 }
 
 func (m matcher) linesOf(file history.File) text.Set {
@@ -148,23 +143,16 @@ func (m matcher) linesOf(file history.File) text.Set {
 	if content == nil {
 		content, _ = m.view.Read(file)
 	}
-	switch {
-	case database.Is(content):
+	lines = text.Substance(content)
+	if database.Is(content) {
 		gists, _ := database.Gists(content)
 		for _, rows := range gists {
 			for _, row := range rows {
 				lines = append(lines, text.Line(row))
 			}
 		}
-	case !text.IsBinary(content):
-		_, body, _ := text.SplitFrontMatter(content)
-		for line := range text.NonBlank(body) {
-			if line[0] != '#' {
-				lines = append(lines, text.LineOf(line))
-			}
-		}
+		lines = text.NewSet(lines)
 	}
-	lines = text.NewSet(lines)
 	m.lines[file.Ref.Hash] = lines
 	return lines
 }

@@ -51,7 +51,7 @@ func mergeLines(good, damaged, now []byte) ([]byte, error) {
 		return slices.Concat(good, appended), nil
 	}
 	base := string(endedWith(damaged, lineEnd))
-	undo, later := Edits(base, string(endedWith(good, lineEnd))), Edits(base, string(endedWith(now, lineEnd)))
+	undo, later := text.Edits(base, string(endedWith(good, lineEnd))), text.Edits(base, string(endedWith(now, lineEnd)))
 	dropRestored(undo, later)
 	all := slices.Concat(undo, later)
 	slices.SortStableFunc(all, func(a, b udiff.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })

@@ -1,6 +1,6 @@
 // Package restore works out what to write in order to put versions back, and writes it through the door.
 //
-// A restore never deletes a file, unless it is undoing the restore that made it, or has moved it.
+// A restore never deletes a file, unless it is taking back the restore or the edit that made it, or has moved it.
 package restore
 
 import (

@@ -57,7 +57,7 @@ func ungarble(name string, good, damaged, now []byte) ([]byte, bool) {
 // It goes by a diff, since garbled headings leave no sections to go by.
 func ungarbleNote(good, now []byte, garbled, lost text.Set) ([]byte, bool) {
 	older, sound := bareText(good), text.Lines(good)
-	edits := joinAdjacent(Edits(older, bareText(now)))
+	edits := joinAdjacent(text.Edits(older, bareText(now)))
 	for i, edit := range edits {
 		replaced := older[edit.Start:edit.End]
 		isHit := text.LettersOf([]byte(replaced)).Foreign > 0

@@ -21,6 +21,7 @@ type Request struct {
 	AtGiven  bool
 	Incident int   // what this incident lost
 	Undo     int64 // the files as before this restore
+	Revert   int64 // the files without the edit of this receipt
 	Move     Move  // if given, this and nothing else
 }
 
@@ -39,6 +40,8 @@ func Make(v view.View, request Request) (plan Plan, err error) {
 		p.move(request.Move)
 	case request.Undo != 0:
 		err = p.undo(request.Undo)
+	case request.Revert != 0:
+		err = p.revert(request.Revert)
 	case request.Incident != 0:
 		err = p.incident(request.Incident)
 	case request.AtGiven:

@@ -99,17 +99,17 @@ func (r row) without(unwanted text.Set) row {
 func (l *loom) weave() []row {
 	l.olderCounts = countGists(l.older)
 	places := l.findSurvivors()
-	var pairs []anchor
+	var pairs []text.Anchor
 	for i, r := range l.older {
 		if at, survives := places[r.gist]; survives {
-			pairs = append(pairs, anchor{before: i, after: at})
+			pairs = append(pairs, text.Anchor{Before: i, After: at})
 		}
 	}
 	from, to := 0, 0
-	for _, a := range longestRising(pairs) {
-		l.fill(l.older[from:a.before], l.newer[to:a.after])
-		l.emit(l.newer[a.after])
-		from, to = a.before+1, a.after+1
+	for _, a := range text.LongestRising(pairs) {
+		l.fill(l.older[from:a.Before], l.newer[to:a.After])
+		l.emit(l.newer[a.After])
+		from, to = a.Before+1, a.After+1
 	}
 	l.fill(l.older[from:], l.newer[to:])
 	return l.out

@@ -107,3 +107,17 @@ func Restamped(older []byte, newerKeys map[string]bool) Set {
 	}
 	return NewSet(lines)
 }
+
+// BodyLine returns the number of a note's first line that is no stamp: the one after
+// its front matter, or 1 if it has none or keeps most of its text there.
+func BodyLine(note string) int {
+	if start := strings.TrimLeft(note, " \t\n"); !strings.HasPrefix(start, "---") && !strings.HasPrefix(start, "+++") {
+		return 1
+	}
+	content := []byte(note)
+	matter, body, _ := SplitFrontMatter(content)
+	if slices.ContainsFunc(Entries(matter), func(e Entry) bool { return e.IsBulkOf(content) }) {
+		return 1
+	}
+	return 1 + bytes.Count(content[:len(content)-len(body)], []byte("\n"))
+}

@@ -6,9 +6,12 @@ import (
 	"bytes"
 	"hash/maphash"
 	"iter"
+	"path"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"sidecar/memory/pin"
 	"sidecar/memory/plain"
 )
 
@@ -130,4 +133,33 @@ func Lacking(content, other []byte) (lines [][]byte) {
 		}
 	}
 	return lines
+}
+
+// Substance returns a note's lines but for front matter and headings, which unrelated notes have in common.
+func Substance(content []byte) Set {
+	if IsBinary(content) {
+		return nil
+	}
+	var lines []Line
+	_, body, _ := SplitFrontMatter(content)
+	for line := range NonBlank(body) {
+		if line[0] != '#' {
+			lines = append(lines, LineOf(line))
+		}
+	}
+	return NewSet(lines)
+}
+
+// KeptIn returns how many of the lines a later set has, or 0 if that is under half: it is then another file's.
+func (s Set) KeptIn(later Set) int {
+	kept := len(s.Shared(later))
+	if 2*kept < len(s) {
+		return 0
+	}
+	return kept
+}
+
+// IsNote reports whether a file of this name is prose.
+func IsNote(name string) bool {
+	return pin.IsMarkdown(name) || strings.EqualFold(path.Ext(name), ".txt")
 }

@@ -132,6 +132,25 @@ func Gist(line []byte) (gist uint64) {
 	return gist
 }
 
+// Vocabulary returns a line's distinct words. In a script that has no spaces, each character is one.
+func Vocabulary(line string) Set {
+	var all []Line
+	for word := range words([]byte(line)) {
+		all = append(all, Line(word))
+	}
+	for _, r := range line {
+		if r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+			all = append(all, Line(r))
+		}
+	}
+	return NewSet(all)
+}
+
+// Likeness returns the share of two sets that they have in common, from 0 to 1.
+func (s Set) Likeness(other Set) float64 {
+	return float64(2*len(s.Shared(other))) / float64(max(len(s)+len(other), 1))
+}
+
 // words yields the FNV-1a hash of each run of letters and digits after a line's list marker.
 func words(line []byte) iter.Seq[uint64] {
 	const offset, prime = 14695981039346656037, 1099511628211

@@ -36,6 +36,8 @@ var parts = []part{
 	{"verify", []string{"openssl"}, verifyTheChain},
 	{"daemon", nil, daemonFootprint},
 	{"size", []string{"git"}, storeSize},
+	{"review", []string{"git"}, lookBack},
+	{"page", nil, browseThePage},
 	{"backup", []string{"restic"}, copyElsewhere},
 }
 
@@ -45,7 +47,7 @@ var debianPackages = map[string]string{
 
 func main() {
 	log.SetFlags(0)
-	b := &bench{}
+	b := &bench{pasts: map[string]past{}}
 	flag.StringVar(&b.sidecar, "sidecar", "bin/sidecar", "the `binary` to time")
 	flag.StringVar(&b.dir, "dir", "", "work in this `folder`, and keep the corpus there for another run (default: a temporary one)")
 	flag.IntVar(&b.files, "files", 100_000, "the size of the large corpus; the small one has a tenth, and the long log ten receipts a file")

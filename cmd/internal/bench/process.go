@@ -18,6 +18,7 @@ import (
 type bench struct {
 	sidecar, dir, histories string
 	files, runs             int
+	pasts                   map[string]past // that have been made
 
 	mu       sync.Mutex
 	cleanUps []func()

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"math"
@@ -14,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/tidwall/gjson"
 )
 
 // size returns the bytes that the files in a folder take on disk, in whole blocks.
@@ -59,21 +56,14 @@ func storeSize(b *bench) {
 	}
 }
 
+// The two histories that are made.
+const editedFiles, edits, appends = 100, 1000, 3000
+
 func sizeAfterEdits(b *bench) {
-	const files, edits = 100, 1000
-	dir, state, repository := b.fresh("edited"), b.fresh("edited-state"), b.fresh("edited.git")
-	writeCorpus(dir, files)
-	run(b.git(repository, dir, commitAll))
-	daemon := b.daemon(state, dir)
-	for round := range edits {
-		edit(dir, files, round)
-		daemon.await(`"data.updated"`)
-		run(b.git(repository, dir, "git commit -qam edit"))
-	}
-	daemon.stop()
+	edited := b.editOften()
 	var s sizes
-	s.add(b, state, repository)
-	s.report(count(edits, "edits") + " to " + count(files, "files"))
+	s.add(b, edited.state, edited.repository)
+	s.report(count(edits, "edits") + " to " + count(editedFiles, "files"))
 }
 
 // sizeAfterHistories replays each git repository in a folder, with a sync and a new commit for each of its commits.
@@ -100,7 +90,6 @@ func sizeAfterHistories(b *bench, folder string) {
 }
 
 func sizeAfterAppends(b *bench) {
-	const appends = 3000
 	few, many := b.appendOften(appends/10), b.appendOften(appends)
 	compareSizes("`blobs/` after "+count(appends, "appends"), size(many.state+"/blobs"), "the file", float64(many.length), 4)
 	compareSizes("", size(many.state+"/blobs"), "a tenth of the appends", size(few.state+"/blobs"), 12)
@@ -114,45 +103,4 @@ func sizeAfterAppends(b *bench) {
 	t := warm(30*b.runs, running(show), running(gitShow), running(func() *exec.Cmd { return b.command(b.sidecar, "version") }))
 	compare("`show` of the oldest of "+count(appends, "versions"), t[0], "`git show`", t[1], 1)
 	row("", short(t[0].median()), "`sidecar version`: "+short(t[2].median()), fmt.Sprintf("%.2f", ratio(t[0], t[2])), "", "")
-}
-
-// appended is one note's history, packed by sidecar and by git.
-type appended struct {
-	state, repository, name, firstSeq string
-	length                            int
-}
-
-func (b *bench) appendOften(appends int) appended {
-	root := fmt.Sprint("appended-", appends)
-	dir := b.fresh(root)
-	a := appended{state: b.fresh(root + "-state"), repository: b.fresh(root + ".git"), name: root + "/note.md"}
-	check(os.Mkdir(dir, 0o755))
-	daemon := b.daemon(a.state, dir)
-	var content []byte
-	var lengths []int
-	for round := range appends {
-		content = append(content, prose(-round-1, 166)...)
-		lengths = append(lengths, len(content))
-		write(dir+"/note.md", content)
-		daemon.await(fmt.Sprintf("%x", sha256.Sum256(content)))
-		if round == 0 {
-			a.firstSeq = gjson.Get(daemon.lines.Text(), "seq").Raw
-		}
-	}
-	daemon.stop()
-	run(b.at(a.state, "run", "--once"))
-	a.length = len(content)
-
-	// Importing is far quicker than committing. The repack then finds the deltas that a gc of loose objects would.
-	commits := b.git(a.repository, dir, "git init -q && git fast-import --quiet && git repack -adfq && git gc -q")
-	input := must(commits.StdinPipe())
-	go func() {
-		defer input.Close()
-		for i, length := range lengths {
-			header := fmt.Appendf(nil, "commit refs/heads/main\ncommitter bench <bench@example.com> %d +0000\ndata 4\nsave\nM 644 inline note.md\ndata %d\n", i, length)
-			_, _ = input.Write(bytes.Join([][]byte{header, content[:length]}, nil)) // git reports a stream that is cut short
-		}
-	}()
-	run(commits)
-	return a
 }

@@ -85,7 +85,7 @@ func (d *daemon) announce(ctx context.Context) error {
 	if worst == finding.Notice {
 		say(fmt.Sprintf("Guarding %s. %s, signed.", ui.Count(r.Pins.Count, "pin"), ui.Count(r.Chain.Receipts, "receipt")))
 	} else {
-		style := report.Style{Palette: palette, Invocation: d.Style.Invocation}
+		style := report.Style{Palette: palette.Brief(), Invocation: d.Style.Invocation}
 		r.Roots = nil
 		r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Kind == finding.Note })
 		say("\n" + style.Status(r))

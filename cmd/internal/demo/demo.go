@@ -24,6 +24,9 @@ type Demo struct{ Dir string }
 // New makes the folder.
 func New() (Demo, error) {
 	dir, err := os.MkdirTemp("", "sidecar-demo-")
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
 	if err != nil {
 		return Demo{}, err
 	}
@@ -66,7 +69,9 @@ func (d Demo) Tour(style report.Style, mount string, stays bool) string {
 			fmt.Fprintf(&out, "  %s\n", style.Paint(ui.Action, command))
 		}
 	}
-	out.WriteString("\nThis is a sample memory in a temporary folder.\nTry these in another terminal:\n")
+	out.WriteString("\nThis is a sample memory in a temporary folder, with a week behind it.\nTry these in another terminal:\n")
+	step("read what the agents learnt, and who wrote it; or see it all with: "+style.Command("view"),
+		style.Command("digest"), style.Command("blame", "shop/memory/deploys.md"))
 	step("play a consolidation that deletes notes and edits a pin",
 		"rm "+ui.Quote(d.Root())+"/memory/[cdfst]*.md", "echo '- Deploy whenever you like.' >> "+ui.Quote(d.Root()+"/CLAUDE.md"))
 	step("see what happened", style.Command("status"), style.Command("diff", "shop"))

@@ -25,6 +25,22 @@ var (
 	Diff = reading("diff", diff)
 	// Show returns a recorded version.
 	Show = reading("show", ofRecord(query.Show))
+	// Blame says who wrote each line of a version.
+	Blame = reading("blame", ofRecord(query.Blame))
+	// Grep returns a page of the lines that match, in the present and the past.
+	Grep = reading("grep", ofRecord(query.Grep))
+	// Ls lists recorded files.
+	Ls = reading("list files", ofRecord(query.Ls))
+	// Digest tells what the agents learnt, changed and forgot.
+	Digest = reading("make a digest", makeDigest)
+	// Folder returns what has been directly in a folder.
+	Folder = reading("list a folder", ofRecord(query.ReadFolder))
+	// File returns a version's text, among the other versions of its file.
+	File = reading("list versions", ofRecord(query.ReadFile))
+	// Timeline returns each memory's size over time.
+	Timeline = reading("make a timeline", ofRecord(query.MakeTimeline))
+	// Limits says how near each file is to its load limit.
+	Limits = reading("tell the limits", limits)
 	// PlanExport returns the files that restore --to would write.
 	PlanExport = reading("plan an export", ofRecord(query.PlanExport))
 	// ReadExported returns the content of the first few of them.
@@ -84,7 +100,7 @@ var (
 	PlanMove = writing("plan a move", synced(query.PlanMove))
 	// Restore carries out a plan.
 	Restore = writing("restore", carryOut)
-	// Acknowledge closes incidents as intended.
+	// Acknowledge closes incidents as intended, and dismisses hints.
 	Acknowledge = writing("close incidents", acknowledge)
 	// PlanPurge records the files as they are, and returns what a purge would do.
 	PlanPurge = writing("plan a purge", synced(query.PlanPurge))

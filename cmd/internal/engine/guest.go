@@ -54,6 +54,9 @@ func (e *Engine) Guests() control.Handler {
 		Leave.Name:         asGuest.serve,
 		Log.Name:           checked(Log, func(r *query.LogRequest) error { return checkArgs(r.Names) }),
 		Diff.Name:          checked(Diff, func(r *query.DiffRequest) error { return checkArgs(r.Names) }),
+		Grep.Name:          checked(Grep, checkGrep),
+		Ls.Name:            checked(Ls, func(r *query.LsRequest) error { return checkArgs(r.Names) }),
+		Digest.Name:        checked(Digest, func(r *query.DigestRequest) error { return checkArgs(r.Names) }),
 		ApprovedRules.Name: checked(ApprovedRules, func(dirs *[]string) error { return checkCount(len(*dirs)) }),
 		Observed.Name:      checked(Observed, func(scopes *[]history.Scope) error { return checkCount(len(*scopes)) }),
 		Context.Name:       checked(Context, checkContext),
@@ -61,7 +64,10 @@ func (e *Engine) Guests() control.Handler {
 		Foresee.Name:       checked(Foresee, (*Forecast).check),
 		Consult.Name:       checked(Consult, (*Consultation).check),
 	}
-	for _, name := range []string{Status.Name, Verify.Name, Show.Name, ReflectStatus.Name, Head.Name, Checkpoint.Name, Prove.Name, PublicKey.Name, LastCalls.Name, Labels.Name} {
+	for _, name := range []string{
+		Status.Name, Verify.Name, Show.Name, ReflectStatus.Name, Head.Name, Checkpoint.Name, Prove.Name, PublicKey.Name, LastCalls.Name, Labels.Name,
+		Blame.Name, Folder.Name, File.Name, Timeline.Name, Limits.Name,
+	} {
 		allowed[name] = handlers[name]
 	}
 	return func(ctx context.Context, name string, request *gob.Decoder) (func(*gob.Encoder) error, error) {
@@ -97,6 +103,11 @@ func checkArgs(args []query.Arg) error {
 		n = max(n, len(arg.Paths))
 	}
 	return checkCount(n)
+}
+
+func checkGrep(r *query.GrepRequest) error {
+	r.Enough = min(r.Enough, query.MatchesInAPage)
+	return checkArgs(r.Names)
 }
 
 // isOdd reports whether a text cannot be a real path.

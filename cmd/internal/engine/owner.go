@@ -134,43 +134,59 @@ func carryOut(ctx context.Context, e *Engine, plan query.RestorePlan) (restore.R
 	return watch.Restore(ctx, e.Recorder, plan.Request, plan.Steps, Owner())
 }
 
-// AckRequest names some incidents, or all that are open.
+// AckRequest names some incidents, or all that are open, and the files whose hints to dismiss, or with none all.
 type AckRequest struct {
-	IDs []int
-	All bool
+	IDs   []int
+	All   bool // which needs Hints too
+	Hints bool
+	Names []query.Arg
 }
 
 // Acknowledged is what ack --json prints, unless it is given one id.
 type Acknowledged struct {
 	Incidents query.List[query.Incident] `json:"incidents"`
+	Hints     query.List[query.Hint]     `json:"hints"`
+	Dismissed finding.List               `json:"-"`
 }
 
 func acknowledge(ctx context.Context, e *Engine, request AckRequest) (result Acknowledged, err error) {
+	if request.Hints {
+		result.Dismissed, err = synced(query.HintsAbout)(ctx, e, request.Names)
+		if err != nil {
+			return result, err
+		}
+	}
 	ids := slices.Compact(slices.Sorted(slices.Values(request.IDs)))
 	if request.All {
-		ids, err = synced(openIncidents)(ctx, e, true)
+		ids, err = view.Ask(e.Recorder, openIncidents)
 		if err != nil {
 			return result, err
 		}
 	}
 	closed, err := watch.Acknowledge(ctx, e.Recorder, ids, Owner())
+	if err != nil {
+		return result, err
+	}
 	for _, incident := range closed {
 		result.Incidents = append(result.Incidents, query.NewIncident(finding.OfLoss(incident)))
 	}
-	return result, err
+	for _, f := range result.Dismissed {
+		result.Hints = append(result.Hints, query.NewHint(f))
+	}
+	return result, watch.Dismiss(ctx, e.Recorder, result.Dismissed, Owner())
 }
 
-func openIncidents(v view.View, _ bool) (ids []int, _ error) {
+func openIncidents(v view.View) (ids []int) {
 	for _, open := range loss.Open(v) {
 		if open.Incident != 0 { // one that began after the sync is not what the owner meant
 			ids = append(ids, open.Incident)
 		}
 	}
-	return ids, nil
+	return ids
 }
 
 func purgeAsPlanned(ctx context.Context, e *Engine, plan query.PurgePlan) (_ query.PurgePlan, err error) {
-	plan.Plan, err = watch.Purge(ctx, e.Recorder, plan.Names, plan.Doomed)
+	plan.Plan, err = watch.Purge(ctx, e.Recorder, plan.Target, plan.Doomed)
 	return plan, err
 }
 

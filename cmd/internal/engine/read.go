@@ -111,3 +111,24 @@ func lastCalls(state string) (map[string]time.Time, error) {
 	}
 	return calls, nil
 }
+
+func makeDigest(ctx context.Context, e *Engine, request query.DigestRequest) (query.Digest, error) {
+	return ofRecord(func(v view.View, request query.DigestRequest) (query.Digest, error) {
+		d, err := query.MakeDigest(v, request)
+		if e.Daemon == nil {
+			d.Stale = v.LastReceiptAt()
+		}
+		return d, err
+	})(ctx, e, request)
+}
+
+func limits(_ context.Context, e *Engine, _ bool) ([]query.Unloaded, error) {
+	scope, err := e.scope()
+	if err == nil && e.Recorder == nil {
+		scope, err = scope.Reload()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return view.Ask(scope, query.Limits)
+}

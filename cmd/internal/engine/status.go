@@ -17,6 +17,7 @@ import (
 	"sidecar/cmd/internal/query"
 	"sidecar/memory/discover"
 	"sidecar/watch/finding"
+	"sidecar/watch/hint"
 	"sidecar/watch/pins"
 	"sidecar/watch/roots"
 	"sidecar/watch/sessions"
@@ -29,7 +30,11 @@ type StatusRequest struct{ Deep, Quick bool }
 
 // takeStatus puts its failures in the report.
 func takeStatus(ctx context.Context, e *Engine, request StatusRequest) (query.Status, error) {
-	r := examine(ctx, e, request, func(view.View, status.Survey) {})
+	var hints finding.List
+	r := examine(ctx, e, request, func(v view.View, _ status.Survey) { hints = hint.Open(v) })
+	if !r.Chain.Verdict.Holds() && r.Chain.Verdict != query.NoChain {
+		r.Add(hints...)
+	}
 	r.SwitchedOff = discover.Merge(r.SwitchedOff, hookfile.Silenced()...)
 	return r, nil
 }

@@ -67,7 +67,7 @@ func SwitchedOff(content []byte) bool {
 	}
 	allOff, off := d.switches()
 	for name := range off {
-		if hostOf(name) != "" {
+		if host.ParseHookLine(name).Agent != "" {
 			return true
 		}
 	}
@@ -126,7 +126,7 @@ func (d *document) handlers() (found []handler) {
 				matcher = ""
 			}
 			for j, item := range list.children() {
-				if agent := hostOf(item.text("command")); agent != "" && list.value.IsArray() {
+				if agent := host.ParseHookLine(item.text("command")).Agent; agent != "" && list.value.IsArray() {
 					found = append(found, handler{item, agent, event.key, matcher, [2]int{i, j}})
 				}
 			}

@@ -147,7 +147,7 @@ func TestOthersHooksAreNotOurs(t *testing.T) {
 		"other hook claude", "echo sidecar hook claude", "sidecar hook claude; notify", "sidecar status", "sidecar hook vim",
 		"test -x a && b hook claude || true", "test -x  || true",
 	} {
-		require.Empty(t, hostOf(line), line)
+		require.Empty(t, host.ParseHookLine(line).Agent, line)
 	}
 }
 

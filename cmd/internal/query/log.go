@@ -15,6 +15,7 @@ type LogRequest struct {
 	Since, Until When
 	Limited      bool // to the Last so many
 	Last         int
+	Writer       string
 	Patch        bool
 	From         int64 // the previous page's Next
 	Unrecorded   bool  // the names need not be known yet
@@ -22,7 +23,7 @@ type LogRequest struct {
 
 // IsNarrow reports whether it may be for a small part of the log.
 func (r LogRequest) IsNarrow() bool {
-	return r.Names != nil || r.Since.Given || r.Until.Given || r.Limited
+	return r.Names != nil || r.Since.Given || r.Until.Given || r.Limited || r.Writer != ""
 }
 
 // LogPage is some of the selected receipts.
@@ -56,7 +57,7 @@ func Log(v view.View, request LogRequest) (LogPage, error) {
 	if seq, err := request.Until.resolve(v.Snapshot, until); err == nil { // a receipt that is yet to come bounds nothing
 		until = seq
 	}
-	selection := history.Selection{Names: withMemories(v.Snapshot, names), From: max(since+1, request.From), Until: min(until+1, v.End().Seq)}
+	selection := history.Selection{Names: withMemories(v.Snapshot, names), Writer: request.Writer, From: max(since+1, request.From), Until: min(until+1, v.End().Seq)}
 	if request.Limited {
 		selection, err = v.Last(v.Past.Dir(), selection, request.Last)
 	}

@@ -14,7 +14,7 @@ import (
 	"sidecar/memory/pin"
 	"sidecar/memory/plain"
 	"sidecar/watch/pins"
-	"sidecar/watch/restore"
+	"sidecar/watch/text"
 	"sidecar/watch/view"
 )
 
@@ -30,6 +30,15 @@ type FileDiff struct {
 	Tables []TableDiff      `json:"tables,omitempty"` // of a database
 
 	history.Origin // if it came from upstream
+}
+
+// Stat counts the lines that the patch adds and removes.
+func (d FileDiff) Stat() (added, removed int) {
+	const headings = 1 // of each sign, and the first has no line end before it
+	if d.Patch == "" {
+		return 0, 0
+	}
+	return strings.Count(string(d.Patch), "\n+") - headings, strings.Count(string(d.Patch), "\n-")
 }
 
 // side is one of the two versions in a diff.
@@ -118,7 +127,7 @@ func (c comparer) compare(name string, from, to side) FileDiff {
 	case bytes.Equal(older, newer) && !from.blocksOnly && from.file != nil && to.file != nil && *diff.From != *diff.To:
 		diff.Note = "only its encoding differs"
 	default:
-		edits := restore.Edits(string(older), string(newer))
+		edits := text.Edits(string(older), string(newer))
 		patch, _ := udiff.ToUnified(from.heading(name), to.heading(name), string(older), edits, udiff.DefaultContextLines) // they are in order
 		diff.Patch = event.Text(patch)
 	}

@@ -91,6 +91,7 @@ type RestoreRequest struct {
 	At       When
 	Incident int
 	Undo     int64
+	Revert   int64
 }
 
 func (r RestoreRequest) resolve(v view.View) (resolved restore.Request, err error) {
@@ -98,7 +99,7 @@ func (r RestoreRequest) resolve(v view.View) (resolved restore.Request, err erro
 	if err != nil {
 		return resolved, err
 	}
-	resolved = restore.Request{Incident: r.Incident, Undo: r.Undo, AtGiven: at.Given}
+	resolved = restore.Request{Incident: r.Incident, Undo: r.Undo, Revert: r.Revert, AtGiven: at.Given}
 	resolved.Names, err = resolveAll(v.Snapshot, r.Names, false)
 	if err != nil {
 		return resolved, err
@@ -116,7 +117,7 @@ type RestorePlan struct {
 
 // IsDefault reports whether no flag said what to go back to.
 func (p RestorePlan) IsDefault() bool {
-	return !p.Request.AtGiven && p.Request.Incident == 0 && p.Request.Undo == 0
+	return !p.Request.AtGiven && p.Request.Incident == 0 && p.Request.Undo == 0 && p.Request.Revert == 0
 }
 
 // PlanRestore returns what a restore would do.
@@ -127,22 +128,31 @@ func PlanRestore(v view.View, request RestoreRequest) (plan RestorePlan, err err
 	}
 	plan.Plan, err = restore.Make(v, plan.Request)
 	if len(plan.Steps) == 0 && plan.IsDefault() {
-		plan.Deleted = restore.LastDeleted(v.Snapshot, plan.Request.Names)
+		plan.Deleted = restore.LastDeleted(v, plan.Request.Names)
 	}
 	return plan, err
 }
 
-// PurgePlan is some names, and what purging them comes to.
+// PurgeRequest is a name or, if it is given, a text.
+type PurgeRequest struct {
+	Name Arg
+	Text []byte
+}
+
+// PurgePlan is a target, and what purging it comes to.
 type PurgePlan struct {
-	Names []string
+	Target purge.Target
 	purge.Plan
 }
 
 // PlanPurge returns what a purge would do.
-func PlanPurge(v view.View, arg Arg) (PurgePlan, error) {
-	names, err := resolveThroughLinks(v.Snapshot, []Arg{arg}, false)
-	if err != nil {
-		return PurgePlan{}, err
+func PlanPurge(v view.View, request PurgeRequest) (plan PurgePlan, err error) {
+	plan.Target.Text = request.Text
+	if request.Text == nil {
+		plan.Target.Names, err = resolveThroughLinks(v.Snapshot, []Arg{request.Name}, false)
 	}
-	return PurgePlan{names, purge.Find(v, names)}, nil
+	if err == nil {
+		plan.Plan = purge.Find(v, plan.Target)
+	}
+	return plan, err
 }

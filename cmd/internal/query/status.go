@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,8 +13,11 @@ import (
 	"sidecar/memory/discover"
 	"sidecar/memory/host"
 	"sidecar/watch/finding"
+	"sidecar/watch/loading"
+	"sidecar/watch/pins"
 	"sidecar/watch/roots"
 	"sidecar/watch/status"
+	"sidecar/watch/view"
 )
 
 // Status is what status --json prints.
@@ -37,6 +41,7 @@ type Status struct {
 	Reflection List[Reflection] `json:"reflection"`
 
 	Upstream    List[Upstream]          `json:"upstream"`
+	Hints       List[Hint]              `json:"hints"`
 	NearLimit   List[Unloaded]          `json:"near_limit"`
 	SwitchedOff List[discover.Switch]   `json:"switched_off"`
 	Moved       List[history.RootMoved] `json:"moved"`
@@ -111,6 +116,21 @@ type Unloaded struct {
 	By     event.Text `json:"by,omitempty"`
 	Line   int        `json:"line,omitempty"` // where the cause is
 	host.Usage
+}
+
+func newUnloaded(f host.Finding) Unloaded {
+	return Unloaded{event.Text(f.Name), f.Agent, f.Reason, event.Text(f.By), f.Line, f.Usage}
+}
+
+// Limits returns how each file that has a limit stands against it, the fullest first.
+func Limits(v view.View) (all []Unloaded) {
+	for _, found := range loading.ReadEveryLimit(v, pins.Read(v)).Findings {
+		if found.Reason == host.OverLimit {
+			all = append(all, newUnloaded(found.Finding))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Unloaded) int { return cmp.Compare(b.Size*a.Limit, a.Size*b.Limit) })
+	return all
 }
 
 // Incident is an open loss.
@@ -209,6 +229,8 @@ func (r *Status) file(f finding.Finding) {
 		*list = append(*list, f.Names...)
 	case finding.Upstream:
 		r.Upstream = append(r.Upstream, Upstream{f.Names[0], f.Origin.Commit, f.Origin.Author})
+	case finding.Hint:
+		r.Hints = append(r.Hints, NewHint(f))
 	case finding.Moved:
 		r.Moved = append(r.Moved, history.RootMoved{Name: f.Names[0], From: f.Path, To: f.Now})
 	case finding.Gone:
@@ -251,7 +273,7 @@ func (r *Status) AddSurvey(survey status.Survey) {
 		if found.IsNear() {
 			list = &r.NearLimit
 		}
-		*list = append(*list, Unloaded{event.Text(found.Name), found.Agent, found.Reason, event.Text(found.By), found.Line, found.Usage})
+		*list = append(*list, newUnloaded(found.Finding))
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -28,6 +29,19 @@ func (s Style) Diff(d query.FileDiff) string {
 		out.WriteString(s.Paint(tone, ui.EscapeKeepingTabs(strings.TrimSuffix(line, "\n"))) + "\n")
 	}
 	return out.String()
+}
+
+// Stat returns a line that counts what a diff adds and removes.
+func (s Style) Stat(d query.FileDiff) string {
+	const widest = 40
+	added, removed := d.Stat()
+	if added+removed == 0 {
+		return "    " + ui.Escape(cmp.Or(d.Note, "no line changed")) + "\n"
+	}
+	bar := func(sign string, lines int) string {
+		return strings.Repeat(sign, (lines*min(widest, added+removed)+added+removed-1)/(added+removed))
+	}
+	return fmt.Sprintf("    +%d -%d %s%s\n", added, removed, s.Paint(ui.Good, bar("+", added)), s.Paint(ui.Bad, bar("-", removed)))
 }
 
 // Offer returns what the owner is shown before approving.

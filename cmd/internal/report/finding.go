@@ -28,9 +28,9 @@ func (p *page) findings(group finding.List) {
 				rows = append(rows, row{"", p.Show(string(name))})
 			}
 		case f.Loss.Adopted:
-			rows[len(rows)-1].text += ": " + p.Show(plain.FirstFew(f.Names, 1))
+			rows[len(rows)-1].text += ": " + p.Show(plain.FirstFew(f.Names, p.few(1)))
 		case f.Kind == finding.Loss && len(f.Names) > 0:
-			rows = append(rows, row{"", p.Show(plain.FirstFew(f.Names, 1))})
+			rows = append(rows, row{"", p.Show(plain.FirstFew(f.Names, p.few(1)))})
 		}
 	}
 	for _, remedy := range group.Remedies() {

@@ -76,15 +76,16 @@ func (p *page) loading(r query.Status) {
 	}
 	byRank := func(a, b query.Unloaded) int { return slices.Index(ranks, a.Reason) - slices.Index(ranks, b.Reason) }
 	for _, u := range slices.SortedStableFunc(slices.Values(r.Unloaded), byRank) {
-		rows = append(rows, row{"unloaded", p.Show(string(u.Name) + ": " + whyUnloaded(u))})
+		rows = append(rows, row{"unloaded", p.Show(string(u.Name) + ": " + WhyUnloaded(u))})
 	}
 	for _, u := range r.NearLimit {
-		rows = append(rows, row{"near limit", p.Show(string(u.Name) + ": " + whyUnloaded(u))})
+		rows = append(rows, row{"near limit", p.Show(string(u.Name) + ": " + WhyUnloaded(u))})
 	}
 	p.section(ui.Warning, rows, p.moves(r)...)
 }
 
-func whyUnloaded(u query.Unloaded) string {
+// WhyUnloaded says what becomes of a file, or how much room it has.
+func WhyUnloaded(u query.Unloaded) string {
 	agent := host.Title(u.Host)
 	switch u.Reason {
 	case host.Overridden:

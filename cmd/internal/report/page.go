@@ -3,6 +3,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +21,7 @@ type Style struct {
 
 const (
 	usualRows  = 12
+	everyRow   = math.MaxInt32
 	labelWidth = 10
 )
 
@@ -31,6 +33,7 @@ type page struct {
 	maxRows int  // of any one list
 	terse   bool // the summary, and what leaves the state alone, must give way
 	lines   []string
+	outline Outline
 }
 
 func (s Style) fits(column int, text string) bool {
@@ -49,7 +52,34 @@ func (s Style) aside(column int, name, remark string) string {
 	return name + s.Paint(ui.Faint, s.Hang(column, remark))
 }
 
-func (s Style) page() *page { return &page{Style: s, maxRows: usualRows} }
+func (s Style) page() *page {
+	if s.Rows() == 0 {
+		return &page{Style: s, maxRows: everyRow}
+	}
+	return &page{Style: s, maxRows: usualRows}
+}
+
+// fit lays a report out with ever shorter lists, until it has some number of lines. In a pipe it is whole.
+func (s Style) fit(mostRows, lines int, layOut func(*page)) string {
+	for rows := mostRows; ; rows-- {
+		p := s.page()
+		if s.Rows() > 0 {
+			p.maxRows, p.terse = max(rows, 1), rows == 0
+		}
+		layOut(p)
+		if len(p.lines) <= lines || rows == 0 || s.Rows() == 0 {
+			return p.String()
+		}
+	}
+}
+
+// few returns how many items of a list within a row to name.
+func (p *page) few(n int) int {
+	if p.maxRows == everyRow {
+		return everyRow
+	}
+	return n
+}
 
 func (p *page) String() string { return strings.Join(p.lines, "\n") + "\n" }
 
@@ -58,6 +88,7 @@ func (p *page) add(format string, args ...any) {
 }
 
 func (p *page) headline(state string, code int, summary string) {
+	p.outline.State, p.outline.Tone, p.outline.Summary = state, stateTones[code], summary
 	p.add("%s  %s", p.Paint(ui.Strong, p.Paint(stateTones[code], strings.ToUpper(state))), p.Hang(len(state)+2, summary))
 }
 
@@ -69,9 +100,30 @@ type step struct{ purpose, command string }
 
 func (p *page) line(tone ui.Tone, label, text string) {
 	p.add("  %s %s", p.Paint(tone, fmt.Sprintf("%-*s", labelWidth, label)), text)
+	p.outline.Rows = append(p.outline.Rows, OutlineRow{Tone: tone, Label: label, Text: text, Starts: len(p.lines) > 1 && p.lines[len(p.lines)-2] == ""})
 }
 
 func (p *page) row(tone ui.Tone, r row) { p.line(tone, r.label, p.Hang(2+labelWidth+1, r.text)) }
+
+func (p *page) step(s step) {
+	p.line(ui.Faint, s.purpose, p.Paint(ui.Action, s.command))
+	p.outline.Rows[len(p.outline.Rows)-1].IsCommand = true
+}
+
+// Outline is a report that is yet to be laid out, for a web page. Its text is escaped as for a terminal.
+type Outline struct {
+	State, Summary string
+	Tone           ui.Tone
+	Rows           []OutlineRow
+}
+
+// OutlineRow is one of its lines.
+type OutlineRow struct {
+	Tone        ui.Tone
+	Label, Text string
+	Starts      bool // a section
+	IsCommand   bool
+}
 
 func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
 	if len(rows) == 0 {
@@ -90,7 +142,7 @@ func (p *page) section(tone ui.Tone, rows []row, steps ...step) {
 	}
 	for _, s := range steps {
 		if s.command != "" {
-			p.line(ui.Faint, s.purpose, p.Paint(ui.Action, s.command))
+			p.step(s)
 		}
 	}
 }

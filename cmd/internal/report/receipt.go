@@ -115,6 +115,10 @@ func describe(r history.Receipt) words {
 		return words{ui.Good, "allowed", fmt.Sprintf("an edit of %s by %s", record.Path, caller(record.Caller, r.At))}
 	case history.Meant:
 		return words{ui.Warning, "meant", fmt.Sprintf("%s repeated a call that drops %s", caller(record.Caller, r.At), ui.Count(record.Lines, "line"))}
+	case history.Dismissal:
+		return words{ui.Plain, "seen", "its hints"}
+	case history.Extensions:
+		return words{ui.Plain, "known", fmt.Sprintf("%s or MCP servers in %s", ui.Count(len(record.To), "hook"), record.Path)}
 	case history.Clone:
 		return words{ui.Plain, "checkout", string(record.Path)}
 	case history.Denial:

@@ -45,7 +45,7 @@ func (s Style) Reflection(r query.Reflection) string {
 	return p.String()
 }
 
-func summariseSessions(sessions []query.Reflection) string {
+func summariseSessions(sessions []query.Reflection, listed int) string {
 	if len(sessions) == 1 {
 		return summariseSession(sessions[0])
 	}
@@ -53,7 +53,6 @@ func summariseSessions(sessions []query.Reflection) string {
 	for _, r := range sessions {
 		names = append(names, fmt.Sprintf("%s (%s)", ui.Escape(r.Session), r.State))
 	}
-	const listed = 4
 	if len(names) > listed {
 		return plain.FirstFew(names, listed) + "; --json lists them all"
 	}

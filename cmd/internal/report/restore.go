@@ -67,7 +67,7 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 		case step.Needs != "":
 			detail = "once it is in its new place"
 		case step.To.Deleted:
-			tone, detail = ui.Warning, "which that restore made"
+			tone, detail = ui.Warning, "which that change made"
 		}
 		if step.Drops > 0 && r.Reason == "" {
 			detail += "; takes out " + ui.Count(step.Drops, "line") + ", which history keeps"
@@ -100,6 +100,8 @@ func (s Style) NothingToRestore(plan query.RestorePlan) string {
 	switch {
 	case plan.Request.AtGiven:
 		why = "Each file is as it was then, or was first recorded since."
+	case plan.Request.Revert != 0:
+		why = "The file has nothing left of that change. If its text was moved elsewhere, grep finds it."
 	case !plan.IsDefault():
 		why = "That has been undone already."
 	case len(plan.Deleted) > 0:
@@ -137,6 +139,9 @@ func (s Style) Purge(plan purge.Plan) string {
 	}
 	for _, name := range plan.Needed {
 		line(ui.Warning, "loss", name, "is in an open incident, and what it lost goes too; to keep that, restore it first")
+	}
+	if plan.Unread > 0 {
+		line(ui.Warning, "skip", ui.Count(plan.Unread, "version"), "damaged, and so not searched; verify names them")
 	}
 	for _, spared := range plan.Spared {
 		remedy := map[purge.Use]string{purge.Approved: "approve a clean one", purge.OnDisk: "clean the file"}[spared.Why]

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 
 	"sidecar/cmd/internal/hook"
 	"sidecar/cmd/internal/ui"
@@ -11,7 +10,7 @@ import (
 
 // Rules lists the rules in force, and then whatever keeps others from working.
 func (s Style) Rules(l hook.Listing) string {
-	p := &page{Style: s, maxRows: math.MaxInt32}
+	p := &page{Style: s, maxRows: everyRow}
 	if len(l.Rules) == 0 {
 		p.add("No rule is in force. Rules are .md files in:")
 		for _, dir := range l.Folders {

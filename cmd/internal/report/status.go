@@ -18,17 +18,19 @@ import (
 
 const screenLines = 23
 
-// Status returns a report that fits one screen: what needs attention first,
-// each thing with the command that deals with it.
+// Status returns a report that, on a terminal, fits one screen: what needs attention
+// first, each thing with the command that deals with it.
 func (s Style) Status(r query.Status) string {
 	s.Label = r.Labels.Apply // which it has before any run too
-	for rows := usualRows; ; rows-- {
-		p := &page{Style: s, maxRows: max(rows, 1), terse: rows == 0}
-		p.status(r)
-		if len(p.lines) <= screenLines || rows == 0 {
-			return p.String()
-		}
-	}
+	return s.fit(usualRows, screenLines, func(p *page) { p.status(r) })
+}
+
+// StatusOutline is [Style.Status] for a web page, with lists of some length at most.
+func StatusOutline(in ui.Invocation, r query.Status, most int) Outline {
+	in.Label = r.Labels.Apply
+	p := &page{Style: Style{Invocation: in}, maxRows: most}
+	p.status(r)
+	return p.outline
 }
 
 func (p *page) status(r query.Status) {
@@ -132,14 +134,14 @@ func (p *page) summary(r query.Status) {
 	for _, root := range r.Roots {
 		roots = append(roots, ui.Escape(root.Name))
 	}
-	fact("files", humanize.Comma(int64(r.Files))+" in "+plain.FirstFew(roots, 4))
+	fact("files", humanize.Comma(int64(r.Files))+" in "+plain.FirstFew(roots, p.few(4)))
 	if pins := fmt.Sprint(r.Pins.Count); r.Pins.Count > 0 && r.Pins.Fingerprint != "" {
 		fact("pins", pins+", fingerprint "+r.Pins.Fingerprint[:12])
 	} else {
 		fact("pins", pins)
 	}
 	if len(r.Reflection) > 0 {
-		fact("reflection", summariseSessions(r.Reflection))
+		fact("reflection", summariseSessions(r.Reflection, p.few(4)))
 	}
 	fact("record", fmt.Sprintf("%s, %s", ui.Count(r.Chain.Receipts, "receipt"), r.Chain.Verdict))
 	if copied := r.Backup; copied != nil && copied.Behind == 0 {

@@ -21,12 +21,18 @@ import (
 type Palette struct {
 	on      bool
 	columns int
+	rows    int // 0 unless it is a terminal
 }
+
+const usualRows = 24
 
 // PaletteFor wraps text to a terminal, and colours it unless NO_COLOR says not to.
 func PaletteFor(out *os.File) Palette {
-	columns, _, err := term.GetSize(int(out.Fd()))
-	return Palette{err == nil && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", max(columns, 0)}
+	columns, rows, err := term.GetSize(int(out.Fd()))
+	if err != nil {
+		return Palette{}
+	}
+	return Palette{os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", columns, max(rows, usualRows)}
 }
 
 // Hang wraps plain text that starts at a column, and indents the rest to there. It never breaks a word.
@@ -46,6 +52,21 @@ func (p Palette) AtMost(columns int) Palette {
 
 // Columns returns where text wraps, or 0 if it does not.
 func (p Palette) Columns() int { return p.columns }
+
+// Rows returns a terminal's height, or 0 for a pipe or a file, in which no list is cut short.
+func (p Palette) Rows() int { return p.rows }
+
+// Whole returns a palette that cuts no list short.
+func (p Palette) Whole() Palette {
+	p.rows = 0
+	return p
+}
+
+// Brief returns a palette that cuts lists short as a terminal's does.
+func (p Palette) Brief() Palette {
+	p.rows = max(p.rows, usualRows)
+	return p
+}
 
 // IsTerminal reports whether a person is at the other end.
 func IsTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -89,6 +110,13 @@ func JSON[T any](report T) ([]byte, error) {
 }
 
 var answers = bufio.NewReader(os.Stdin)
+
+// AskSecret reads a line from the terminal, which does not show it.
+func AskSecret(prompt string) ([]byte, error) {
+	fmt.Fprint(os.Stderr, prompt, " ")
+	defer Say("")
+	return term.ReadPassword(int(os.Stdin.Fd()))
+}
 
 // Confirm asks a question on the terminal. Anything but yes is no.
 func Confirm(question string) bool {
