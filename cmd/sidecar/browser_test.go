@@ -30,6 +30,7 @@ type browser struct {
 	*world
 	address string
 	do      func(...chromedp.Action[chromedp.Void])
+	follow  func(chromedp.Action[chromedp.Void]) // a step that leads to another page
 	ask     func(script string) string
 	shoot   func(name string)
 	darken  func()
@@ -52,6 +53,9 @@ func (w *world) browse(flags ...string) browser {
 		do: func(steps ...chromedp.Action[chromedp.Void]) { require.NoError(w, chromedp.Do(ctx, steps...)) },
 		ask: func(script string) string {
 			return must(chromedp.Run(ctx, chromedp.Evaluate[string]("String("+script+")")))
+		},
+		follow: func(step chromedp.Action[chromedp.Void]) {
+			require.EqualValues(w, 200, must(chromedp.RunResponse(ctx, step)).Status)
 		},
 		shoot: func(name string) {
 			if *screenshots != "" {
@@ -120,7 +124,7 @@ func TestEachViewOfTheDemoInABrowser(t *testing.T) {
 	require.Eventually(t, func() bool { return b.ask("document.activeElement.textContent") != "Copy" }, patience, time.Millisecond)
 	b.do(chromedp.KeyEvent("/"))
 	require.Equal(t, "q", b.ask("document.activeElement.name"))
-	b.do(chromedp.KeyEvent("webhook"+kb.Enter), chromedp.WaitVisible(chromedp.CSS(".found mark")))
+	b.follow(chromedp.KeyEvent("webhook" + kb.Enter))
 	require.Equal(t, b.address+"search?q=webhook", b.ask("location.href"))
 }
 
@@ -159,7 +163,8 @@ func TestHostileMemoryStaysTextInABrowser(t *testing.T) {
 		}
 	}
 	b.open("files?name=shop")
-	b.do(chromedp.Click(chromedp.CSS("tbody a")), chromedp.WaitVisible(chromedp.CSS("article h1")))
+	b.follow(chromedp.Click(chromedp.CSS("tbody a")))
+	require.Equal(t, "Note", b.ask("document.querySelector('article h1').innerText"))
 	require.Contains(t, b.open("text?name=shop/deep.md"), "> > deep")
 	require.Zero(t, fetched.Load())
 }

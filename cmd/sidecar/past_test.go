@@ -30,7 +30,7 @@ func TestBrowsingThePast(t *testing.T) {
 	versions := w.files(w.mount + "/history/shop/memory/a.md")
 	require.Len(t, versions, 2)
 	oldest := slices.IndexFunc(slices.Sorted(maps.Keys(versions)), func(name string) bool { return versions[name] == "needle\n" })
-	require.Regexp(t, fmt.Sprintf(`^%d-\d{8}T\d{6}Z\.md$`, first.Seq), slices.Sorted(maps.Keys(versions))[oldest])
+	require.Regexp(t, fmt.Sprintf(`^%09d-\d{8}T\d{6}Z\.md$`, first.Seq), slices.Sorted(maps.Keys(versions))[oldest])
 	require.Len(t, w.files(w.mount+"/history/shop/gone.txt"), 1)
 	require.Equal(t, 2, strings.Count(w.finish(w.program("grep", "-rl", "needle", w.mount+"/history")).stdout, "\n"))
 

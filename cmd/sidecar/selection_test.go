@@ -123,10 +123,12 @@ func TestAnImportOfMCPSettingsIsRefused(t *testing.T) {
 		w.write(rel, secret)
 	}
 	w.write("CLAUDE.md", "@"+strings.Join(settings, " @"))
-	opened := w.watchOpens(settings...)
+	opened := w.watchOpens(settings[2]) // the others are read for their servers' names
 	w.ok("run", "--once", "--project", w.root)
 	require.Equal(t, slices.Repeat([]obstacle{{"shop/CLAUDE.md", secretImport}}, len(settings)), w.status(0).Refused)
 	require.Empty(t, opened())
+	require.Equal(t, "shop/CLAUDE.md\n", w.ok("ls"))
+	require.NotContains(t, w.ok("log", "--json"), digest(secret))
 }
 
 func TestALinkedFolderKeepsTheAllowlistOfItsLink(t *testing.T) {

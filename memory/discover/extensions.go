@@ -37,10 +37,10 @@ func ExtensionsOfHome(home host.Home) []Extension {
 	return extensionsIn(append(files, readSettings(others...)...))
 }
 
-// ExtensionsOfProject returns those in a project's own settings, for any agent.
-func ExtensionsOfProject(dir string) []Extension {
+// ExtensionsOfProject returns those in a project's own settings, for some agents.
+func ExtensionsOfProject(dir string, agents []*host.Agent) []Extension {
 	var paths []string
-	for _, agent := range host.All {
+	for _, agent := range agents {
 		for _, name := range slices.Concat(agent.Settings.Project, agent.Hooks.Project) {
 			paths = append(paths, filepath.Join(dir, agent.Homes[0].Folder, name))
 		}

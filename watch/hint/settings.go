@@ -53,14 +53,17 @@ func newExtensions(v view.View, names []string) (fresh []extension) {
 	return fresh
 }
 
+// extensionsOf opens, in a folder that was named whole, only the settings of the agents that call hooks. The others' may hold keys, and nothing else reads them there.
 func extensionsOf(root *roots.Root) (all []discover.Extension) {
 	dir := root.RealPath("")
-	if kind := cmp.Or(root.Kind, root.Files.Homes[dir], host.Named(dir)); host.Find(kind).Name != "" {
+	agents := slices.DeleteFunc(slices.Clone(host.All), func(a *host.Agent) bool { return root.Kind == "" && len(a.Wire.Events) == 0 })
+	kind := cmp.Or(root.Kind, root.Files.Homes[dir], host.Named(dir))
+	switch {
+	case slices.Contains(agents, host.Find(kind)):
 		return discover.ExtensionsOfHome(host.Home{Kind: kind, Dir: dir})
-	}
-	if root.Kind == discover.ProjectKind || len(root.Only) == 0 {
+	case kind == discover.ProjectKind, kind == "" && len(root.Only) == 0:
 		for _, start := range roots.StartingPoints(root.Root) {
-			all = append(all, discover.ExtensionsOfProject(start)...)
+			all = append(all, discover.ExtensionsOfProject(start, agents)...)
 		}
 	}
 	return all

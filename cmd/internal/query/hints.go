@@ -6,6 +6,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/cmd/internal/exit"
 	"sidecar/watch/finding"
 	"sidecar/watch/hint"
 	"sidecar/watch/view"
@@ -44,8 +45,11 @@ func HintsAbout(v view.View, args []Arg) (chosen finding.List, _ error) {
 				isChosen[i], found = true, true
 			}
 		}
+		if _, unknown := arg.resolve(v.Snapshot, false); !found && unknown != nil {
+			return nil, exit.Usagef("%q is neither an incident's id, which is a number, nor a name that has a hint", arg.Text)
+		}
 		if !found {
-			return nil, fmt.Errorf("%s has no hint, and is not the number of an incident", arg.Text)
+			return nil, fmt.Errorf("%s has no hint", arg.Text)
 		}
 	}
 	for i, f := range open {

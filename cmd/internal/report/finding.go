@@ -50,7 +50,7 @@ func Command(in ui.Invocation, remedy finding.Remedy) string {
 	if remedy.Name == "" {
 		return in.Command(remedy.Args...)
 	}
-	return in.On(string(remedy.Name), remedy.Args[0], remedy.Args[1:]...)
+	return in.On(in.Labelled(string(remedy.Name)), remedy.Args[0], remedy.Args[1:]...)
 }
 
 // firstClosed returns a path, or the folder above it that cannot be searched.
