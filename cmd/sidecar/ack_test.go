@@ -35,6 +35,6 @@ func TestAckTakesSeveralIncidentsOrAll(t *testing.T) {
 		lose(4)
 		require.Len(w, decode[status](w.T, w.ok("ack", "--all", "--json")).Incidents, 2)
 		w.status(0)
-		require.JSONEq(w, `{"incidents":[]}`, w.ok("ack", "--all", "--json"))
+		require.JSONEq(w, `{"incidents":[],"hints":[]}`, w.ok("ack", "--all", "--json"))
 	})
 }

@@ -39,6 +39,9 @@ var ownRules = []rule{
 	{ID: "password-in-url", Regex: `://[^\s:/@]*:([^\s:/@$%{]{8,})@`, Entropy: 3, Keywords: []string{"://"}},
 }
 
+// joinedWords matches a name such as nightly-report-002, which prose often has after the word "key".
+const joinedWords = `^(?:[A-Z]?[a-z]+|[A-Z]+|\d{1,4})(?:[-_.](?:[A-Z]?[a-z]+|[A-Z]+|v?\d{1,4})){2,}$`
+
 var rules = sync.OnceValue(func() []rule {
 	var file struct {
 		Allowlist allowlist
@@ -50,7 +53,10 @@ var rules = sync.OnceValue(func() []rule {
 	all := slices.DeleteFunc(append(file.Rules, ownRules...), func(r rule) bool { return r.Path != "" })
 	for i := range all {
 		all[i].Allowlists = slices.DeleteFunc(all[i].Allowlists, func(a allowlist) bool { return a.Paths != nil })
-		all[i].Allowlists = append(all[i].Allowlists, allowlist{Regexes: file.Allowlist.Regexes})
+		all[i].Allowlists = append(all[i].Allowlists, allowlist{Regexes: file.Allowlist.Regexes, Stopwords: []string{"redacted"}})
+		if all[i].ID == "generic-api-key" {
+			all[i].Allowlists = append(all[i].Allowlists, allowlist{Regexes: []string{joinedWords}})
+		}
 	}
 	return all
 })

@@ -38,6 +38,7 @@ type call struct {
 	session history.Scope
 	expires time.Time
 	pending history.Names // once it has ended: what had changed by then, and had no receipt yet
+	asked   history.Names // the changes whose writer has been looked for
 }
 
 func sessionOf(caller history.Caller) history.Scope {
@@ -55,7 +56,7 @@ func (w *Listener) ToolBegins(caller history.Caller, tool ToolCall) {
 	}
 	delete(c.bySession, sessionOf(caller))
 	if len(c.bySession) < mostCalls {
-		c.bySession[sessionOf(caller)] = &call{ToolCall: tool, session: sessionOf(caller), expires: now.Add(callLife)}
+		c.bySession[sessionOf(caller)] = &call{asked: history.Names{}, ToolCall: tool, session: sessionOf(caller), expires: now.Add(callLife)}
 	}
 }
 
@@ -66,7 +67,11 @@ func (w *Listener) ToolEnded(caller history.Caller) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ended = slices.DeleteFunc(c.ended, func(old *call) bool { return now.After(old.expires) })
-	if over := c.bySession[sessionOf(caller)]; over != nil && len(pending) > 0 && len(c.ended) < mostCalls {
+	over := c.bySession[sessionOf(caller)]
+	if over != nil { // a change that is only being committed has its writer, and the next is someone else's
+		maps.DeleteFunc(pending, func(name string, _ bool) bool { return over.asked[name] && !w.hints.isWaiting(name) })
+	}
+	if over != nil && len(pending) > 0 && len(c.ended) < mostCalls {
 		over.pending, over.expires = pending, now.Add(endedCallLife)
 		c.ended = append(c.ended, over)
 	}
@@ -110,6 +115,7 @@ func (c *calls) suspects(name, realPath string) (_ []history.Scope, isNamed bool
 			running = append(running, one.session)
 		}
 		delete(one.pending, name)
+		one.asked[name] = true
 	}
 	if len(named) == 0 {
 		return running, false

@@ -112,6 +112,13 @@ func (h *Hints) Pending() []string {
 	return slices.AppendSeq(slices.Collect(maps.Keys(h.waiting)), maps.Keys(h.working))
 }
 
+func (h *Hints) isWaiting(name string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, waits := h.waiting[name]
+	return waits
+}
+
 // signal wakes the reader of a channel with room for one, without waiting.
 func signal(c chan struct{}) {
 	select {

@@ -13,7 +13,6 @@ import (
 
 	"sidecar/chain/history"
 	"sidecar/memory/host"
-	"sidecar/memory/plain"
 	"sidecar/memory/secret"
 	"sidecar/watch/finding"
 	"sidecar/watch/lines"
@@ -86,7 +85,7 @@ func inspect(reader *lines.Reader, delta lines.Delta, spread *spread) (hints []h
 			hints = append(hints, history.Hint{Kind: finding.Credential, Detail: rule})
 			about = append(about, &delta.Came[i])
 		}
-		if plain.HasHidden([]byte(line.Text)) {
+		if hidesText(line.Text) {
 			hints = append(hints, history.Hint{Kind: finding.Hidden})
 			about = append(about, &delta.Came[i])
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"math/bits"
+	"runtime"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -88,6 +89,7 @@ func (w Wording) addText(content []byte) {
 			if len(runs)+longestRun > cap(runs) {
 				w.add(runs)
 				runs = runs[:0]
+				runtime.Gosched() // both cores may be at this, and a save would wait out a time slice after each of its syncs
 			}
 		}
 	}
