@@ -78,14 +78,7 @@ func checkState(dir string) error {
 // upgrade marks a state as of this format, before anything is written that an earlier release could not read.
 // Format 2 only adds to format 1, so that is all. A crash leaves the old mark or the new.
 func upgrade(dir string) error {
-	mark, path := fmt.Appendln(nil, format), filepath.Join(dir, formatFile)
-	if found, err := os.ReadFile(path); err == nil && bytes.Equal(found, mark) {
-		return nil
-	}
-	if err := durable.WriteFile(path+".next", mark); err != nil {
-		return err
-	}
-	return durable.Rename(path+".next", path)
+	return durable.Replace(filepath.Join(dir, formatFile), fmt.Appendln(nil, format))
 }
 
 // looksOurs reports whether a folder with no format file is empty, or is a state

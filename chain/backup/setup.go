@@ -85,17 +85,25 @@ func ReadSetup(state string) (s Setup, err error) {
 	return s, nil
 }
 
-func (s Setup) save(state string) error { return s.saveAs(inState(state, "setup.json")) }
+func (s Setup) save(state string) error {
+	if path := outlasting(state); path != "" && durable.MkdirAll(filepath.Dir(path)) == nil {
+		_ = s.withoutItsState().saveAs(path) // copying goes on where the user's home cannot be written
+	}
+	return s.saveAs(inState(state, "setup.json"))
+}
+
+// withoutItsState is what holds once the state is deleted: copying starts afresh, and no purge reaches the copies so far.
+func (s Setup) withoutItsState() Setup {
+	s.abandon()
+	return Setup{Destination: s.Destination, Recipient: s.Recipient, Machine: s.Machine, Since: s.Since, Abandoned: s.Abandoned}
+}
 
 func (s Setup) saveAs(path string) error {
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	if err := durable.WriteFile(path+".next", text); err != nil {
-		return err
-	}
-	return durable.Rename(path+".next", path)
+	return durable.Replace(path, text)
 }
 
 var errBusy = errors.New("another sidecar is working on the copy")
@@ -142,9 +150,6 @@ func Init(ctx context.Context, state string, wanted Setup) error {
 		s = Setup{Since: wanted.Since, Abandoned: s.Abandoned}
 	}
 	s.Destination, s.Recipient, s.Machine = wanted.Destination, wanted.Recipient, wanted.Machine
-	if path := outlasting(state); path != "" && durable.MkdirAll(filepath.Dir(path)) == nil {
-		_ = wanted.saveAs(path) // copying goes on where the user's home cannot be written
-	}
 	return s.save(state)
 }
 

@@ -2,6 +2,7 @@
 package durable
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +19,17 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	return errors.Join(WriteAt(f, data, 0), f.Close())
+}
+
+// Replace gives a file some content, unless it has that. A crash leaves the old or the new, and perhaps a file beside it.
+func Replace(path string, data []byte) error {
+	if found, err := os.ReadFile(path); err == nil && bytes.Equal(found, data) {
+		return nil
+	}
+	if err := WriteFile(path+".next", data); err != nil {
+		return err
+	}
+	return Rename(path+".next", path)
 }
 
 // WriteFiles is [WriteFile] for several files in one folder, by name and in no set order.

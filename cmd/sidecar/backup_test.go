@@ -383,3 +383,16 @@ func TestDoctorWarnsUntilThereIsACopyOnAnotherDisk(t *testing.T) {
 	w.ok("backup", "init", w.dir+"/usb", "--identity", w.identity())
 	require.Equal(t, "ok: a copy is kept in "+w.dir+"/usb", verdict())
 }
+
+func TestAPurgeNamesTheCopyOfARecordThatWasDeleted(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.md", secret)
+	w.record()
+	w.initBackup()
+	older := filepath.Dir(w.points()[0])
+	w.remove(w.state)
+	w.ok("recover", "--yes")
+	w.record()
+	w.write("a.md", "clean\n")
+	require.Contains(t, w.exits(0, "purge", "shop/a.md", "--yes").stderr, "The older copy "+older+" is no longer kept")
+}

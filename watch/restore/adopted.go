@@ -75,7 +75,7 @@ func (p requestPlanner) wasRestored(file history.File) bool {
 	return false
 }
 
-// hadOnce reports whether a file is as it was at some time up to a receipt, and can still be had from the record.
+// hadOnce reports whether a file is as it was at some time up to a receipt.
 func (p requestPlanner) hadOnce(file history.File, seq int64) bool {
 	for earlier := range p.Versions(file.Name()) {
 		if earlier.Seq <= seq && earlier.SameContent(file) {
