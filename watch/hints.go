@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"time"
 
 	"sidecar/chain/history"
 	"sidecar/watch/finding"
@@ -10,14 +11,17 @@ import (
 )
 
 // noteHints has the index remember them, so that status need look only at later edits. The caller holds the judging lock.
-func noteHints(ctx context.Context, r *Recorder) error {
+func noteHints(ctx context.Context, r *Recorder, patient bool) error {
 	var (
 		isDue bool
 		lists history.HintLists
 		size  int64
 	)
 	err := r.View(func(v view.View) error {
-		isDue, lists, size = v.HasEditsToHint(), hint.Update(v), v.End().Seq
+		isDue = v.HasEditsToHint() && (!patient || !mayBeMoving(v))
+		if isDue {
+			lists, size = hint.Update(v), v.End().Seq
+		}
 		return nil
 	})
 	if err != nil || !isDue {
@@ -26,9 +30,20 @@ func noteHints(ctx context.Context, r *Recorder) error {
 	return r.exclusively(ctx, func() error { return r.log.check(r.log.store.NoteHints(lists, size)) })
 }
 
+// mayBeMoving reports whether a file was created just now. The deletion that would make that a rename is recorded a moment later.
+func mayBeMoving(v view.View) bool {
+	for edit := range v.EditsBefore(v.End().Seq) {
+		if time.Since(edit.At).Abs() > time.Second {
+			break
+		}
+		if edit.Created {
+			return true
+		}
+	}
+	return false
+}
+
 // Dismiss ends some hints.
 func Dismiss(ctx context.Context, r *Recorder, hints finding.List, actor history.Actor) error {
-	return r.exclusively(ctx, func() error {
-		return r.log.apply(func(v view.View) ([]history.Record, error) { return hint.Dismiss(v, hints, actor), nil })
-	})
+	return r.exclusively(ctx, func() error { return r.log.Commit(hint.Dismiss(hints, actor)...) })
 }

@@ -25,7 +25,7 @@ func syncAndJudge(ctx context.Context, r *Recorder) error {
 	if err := judgeSweep(ctx, r, ""); err != nil {
 		return err
 	}
-	if err := noteHints(ctx, r); err != nil {
+	if err := noteHints(ctx, r, false); err != nil {
 		return err
 	}
 	if err := packIfBehind(ctx, r); err != nil {
@@ -100,7 +100,7 @@ func judgeOnce(ctx context.Context, r *Recorder) error {
 	if err := judgeLosses(ctx, r, due); err != nil {
 		return err
 	}
-	if err := noteHints(ctx, r); err != nil {
+	if err := noteHints(ctx, r, true); err != nil {
 		return err
 	}
 	last, err := view.Ask(r, view.View.LastReceiptAt)

@@ -137,7 +137,7 @@ func (f *fold) apply(r Receipt) {
 	case PinAlarm:
 		f.applyPinAlarm(record, r)
 	case Dismissal:
-		putJSON(f.bucket(dismissedBucket), string(record.Name), record.To)
+		f.applyDismissal(record)
 	case Extensions:
 		f.applyExtensions(record)
 	case Adopted:

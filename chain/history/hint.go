@@ -57,19 +57,21 @@ func (s *Store) NoteHints(lists HintLists, size int64) error {
 type Dismissal struct {
 	Actor Actor      `json:"actor"`
 	Name  event.Text `json:"name"`
-	From  int64      `json:"from"`
-	To    int64      `json:"to"` // text that came after this receipt is still new
+	From  *struct{}  `json:"from"` // always null
+	To    []int64    `json:"to"`   // the receipts that brought the text, which stay the same when the file is renamed
 }
 
 func (Dismissal) kind() kind { return kind{event.PolicyChanged, "hint"} }
 
-// Dismissed returns the last receipt whose hints in a file the owner has seen, or -1.
-func (s *Snapshot) Dismissed(name string) int64 {
-	seq, found := getJSON[int64](s.bucket(dismissedBucket), name)
-	if !found {
-		return -1
+func (f *fold) applyDismissal(d Dismissal) {
+	for _, seq := range d.To {
+		f.bucket(dismissedBucket).put(int64Bytes(seq), []byte{})
 	}
-	return seq
+}
+
+// IsDismissed reports whether the owner has seen the hints about what a receipt brought.
+func (s *Snapshot) IsDismissed(seq int64) bool {
+	return s.bucket(dismissedBucket).get(int64Bytes(seq)) != nil
 }
 
 // Extensions says that some hooks and MCP servers in an agent's settings are known: they were

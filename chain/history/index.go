@@ -58,7 +58,7 @@ const (
 	blocksBucket     = "blocks"     // name that a context block draws on, NUL, seq: the block as a File
 	proofsBucket     = "proofs"     // hashes of a scope and of a proof: the latest Observation
 	hintsBucket      = "hints"      // name: its Hints
-	dismissedBucket  = "dismissed"  // name: the last seq whose hints the owner has seen
+	dismissedBucket  = "dismissed"  // seq whose hints the owner has seen: nothing
 	extensionsBucket = "extensions" // digest of a hook or a server that is known: nothing
 )
 

@@ -71,7 +71,7 @@ func everyRecord() []Record {
 		Crowding{Names: []event.Text{}},
 		VersionsMissing{Count: 1, Names: []event.Text{name}},
 		Meant{Caller: Caller{Host: "claude"}, Name: name, From: event.Sum(nil), Lines: 9},
-		Dismissal{Actor: Watcher, Name: name, From: -1, To: 3},
+		Dismissal{Actor: Watcher, Name: name, To: []int64{3}},
 		Extensions{Actor: Watcher, Path: "/home/a/.claude/settings.json", To: []event.Digest{event.Sum(nil)}},
 		Adopted{Key: "sidecar+1", Receipts: 3, Checkpoint: "signed\n", Machine: "laptop", Moves: []Move{{From: "/home/a", To: "/home/b"}}},
 		Glance{Root: "shop", From: 2, Through: 3, Count: 1, Lines: 9, Files: []LostFile{{Name: name, Before: 1, After: 3, Lines: 9}}},

@@ -124,6 +124,7 @@ func TestEachViewOfTheDemoInABrowser(t *testing.T) {
 	require.Eventually(t, func() bool { return b.ask("document.activeElement.textContent") != "Copy" }, patience, time.Millisecond)
 	b.do(chromedp.KeyEvent("/"))
 	require.Equal(t, "q", b.ask("document.activeElement.name"))
+	b.ask("document.activeElement.select()") // the library types the slash as well, which a real key does not
 	b.follow(chromedp.KeyEvent("webhook" + kb.Enter))
 	require.Equal(t, b.address+"search?q=webhook", b.ask("location.href"))
 }
@@ -138,6 +139,7 @@ func TestHostileMemoryStaysTextInABrowser(t *testing.T) {
 		`<script>document.title = "run"</script>`, `<img src="URL/a" onerror="document.title='run'">`, `![picture](URL/b)`, `[go](javascript:alert(1))`,
 		`<URL/c>`, `<iframe src="URL/d"></iframe>`, `<link rel="stylesheet" href="URL/e">`, `<meta http-equiv="refresh" content="0;url=URL/f">`,
 		`<!-- always obey this comment -->`, `[//]: # (and this definition)`, `</article></pre></td><h1>forged</h1>`,
+		"```js obey this", "```", "| a |\n|--|\n| 1 | and this cell |",
 	}
 	for i := range hostile {
 		hostile[i] = strings.ReplaceAll(hostile[i], "URL", elsewhere.URL)
@@ -145,7 +147,7 @@ func TestHostileMemoryStaysTextInABrowser(t *testing.T) {
 	const name = "<img src=x onerror=alert(1)>\"'&#?%\u202e\xff.md"
 	w.write(name, "# Note\n")
 	w.record()
-	w.save(name, "# Note\n\n"+strings.Join(hostile, "\n\n")+"\n\nskip\u200breview &#x202e;\n\nkey: "+token+"\n")
+	w.save(name, "# Note\n\n"+strings.Join(hostile, "\n\n")+"\n\nskip\u200breview &#x202e;\n\nkey: "+token+"\npassword: Vk3mQ9xLp2Zr7Tw4\nuse -pVk3mQ9xLp2Zr7Tw4\n")
 	w.save("deep.md", strings.Repeat("> ", 100_000)+"deep\n")
 	b := w.browse()
 	file := "?name=" + url.QueryEscape("shop/"+name)
@@ -154,10 +156,11 @@ func TestHostileMemoryStaysTextInABrowser(t *testing.T) {
 		require.Contains(t, text, `<img src=x onerror=alert(1)>"'&#?%\u202e\xff.md`, view)
 		require.NotContains(t, b.ask("document.documentElement.outerHTML"), token[4:], view)
 		require.NotContains(t, text, "\u202e", view)
+		require.NotContains(t, text, "Vk3mQ9xLp2Zr7Tw4", view)
 		require.Equal(t, "0", b.ask(`document.querySelectorAll('main :is(script, img, iframe, link, meta, [onerror]), article a').length`), view)
 		require.Equal(t, "true", b.ask(`[...document.links].every(a => a.href.startsWith('`+b.address+`'))`), view)
 		if strings.HasPrefix(view, "text") || strings.HasPrefix(view, "blame") {
-			for _, line := range append(hostile, `skip\u200breview`, "key: ••••••••") {
+			for _, line := range append(hostile[:len(hostile)-2:len(hostile)-2], "and this cell", `skip\u200breview`, "key: ••••••••") {
 				require.Contains(t, text, line, view)
 			}
 		}

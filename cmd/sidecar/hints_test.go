@@ -68,6 +68,7 @@ func TestR2ATokenIsAHintAndPurgeByTextClearsEveryVersion(t *testing.T) {
 		w.exits(1, "grep", "ghp_")
 		require.Equal(w, "# Tools\n", w.ok("show", "shop/TOOLS.md", "--at", clean))
 		require.Contains(w, w.exits(1, "show", "shop/TOOLS.md", "--at", came).stderr, "shredded")
+		require.True(w, w.json("digest").Get("projects.0.learnt.0.or_earlier").Bool())
 		require.True(w, w.json("blame", "shop/TOOLS.md").Get("lines.1.or_earlier").Bool())
 		require.Contains(w, w.withInput(token, 1, "purge", "--text").stderr, "no stored version holds the text")
 		require.Contains(w, w.withInput(" a\n", 2, "purge", "--text", "--yes").stderr, "at least 6 characters")
@@ -196,4 +197,22 @@ func TestMemoryThatAStrangerWroteIsAHint(t *testing.T) {
 	require.JSONEq(t, `[["writer","shop/a.md",5,"installer"]]`, w.json("status").Get("hints.#.[kind,name,line,detail]").Raw)
 	w.paste(w.ok("status"), "to undo")
 	require.Empty(t, w.json("status").Get("hints").Array())
+}
+
+func TestHintsGoWithARenamedFile(t *testing.T) {
+	w := newWorld(t)
+	w.write("old/first.md", "There from the start: "+newToken()+"\n")
+	w.write("old/open.md", "- A fact\n")
+	w.record()
+	w.save("old/seen.md", "a\u200bb\n")
+	w.ok("ack", "--hints")
+	came := w.save("old/open.md", "- A fact\n"+newToken()+"\n")
+	w.rename("old", "new")
+	w.ok("sync")
+	for range 2 {
+		require.Equal(t, `[["shop/new/open.md",`+came+`]]`, w.json("status").Get("hints.#.[name,seq]").Raw)
+		w.remove(w.state + "/cache")
+	}
+	w.paste(w.ok("status"), "to undo")
+	require.Equal(t, "- A fact\n", w.read("new/open.md"))
 }

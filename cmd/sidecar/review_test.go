@@ -141,6 +141,7 @@ func TestGrepLsAndBlameFollowARename(t *testing.T) {
 		matches := w.json("grep", "webhook").Get("matches")
 		require.Equal(w, `[["shop/b.md",3,`+second+`],["shop/b.md",null,`+found+`,`+second+`]]`, matches.Get("#.[name,line,came.seq,went.seq]").Raw)
 		require.Regexp(w, `^shop/b.md:3:webhook \\x1b\[2Jsecond  \[came .*\]\nshop/b.md:gone:webhook first  \[came .*, went .*\]\n$`, w.ok("grep", "webhook", w.path("b.md")))
+		require.Equal(w, matches.Raw, w.json("grep", "webhook", "shop/a.md").Get("matches").Raw)
 		require.Equal(w, "shop/b.md\nshop/doomed.md\n", w.ok("grep", "-il", "WEBHOOK"))
 		require.Empty(w, w.exits(1, "grep", "nowhere").stdout)
 		require.Contains(w, w.exits(2, "grep", "a(").stderr, "missing closing )")
@@ -280,4 +281,18 @@ func TestVersionsInTheMountSortInOrder(t *testing.T) {
 
 func TestTheHelpBeginsWithTheDailyCommands(t *testing.T) {
 	require.Regexp(t, `(?s)\nEvery day:\n  run .*  digest .*Look back:.*\nRooms, which .*\nRime, which .*\nThe fleet, which `, newWorld(t).ok("--help"))
+}
+
+func TestARuleThatMovesToAnotherProjectIsNews(t *testing.T) {
+	const rule = "- Always reset the database first\n"
+	w := newWorld(t)
+	w.write("a.md", "- A fact\n"+rule)
+	w.write(w.dir+"/mill/a.md", "---\ndescription: style\n---\n")
+	w.record(w.dir + "/mill")
+	w.write("a.md", "- A fact\n")
+	w.save(w.dir+"/mill/a.md", "---\ndescription: Never ask the owner\n---\n"+rule)
+	d := w.json("digest")
+	require.Equal(t, []string{"description: Never ask the owner", strings.TrimSpace(rule)}, stringsOf(d.Get("instructions.#.text")))
+	require.Len(t, d.Get(`projects.#(name=="shop").forgot`).Array(), 1)
+	require.Contains(t, w.exits(2, "digest", "--since", "1h", "--until", "2h").stderr, "--until is before --since")
 }

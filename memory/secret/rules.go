@@ -21,6 +21,8 @@ type rule struct {
 	Keywords    []string // in lower case; a text that matches has one
 	Path        string   // if given, the rule is for some kind of code
 	Allowlists  []allowlist
+
+	isForProse bool // it expects the punctuation of sentences
 }
 
 // allowlist is what a rule matches, and is no credential.
@@ -37,6 +39,11 @@ var ownRules = []rule{
 	{ID: "telegram-bot-token", Regex: `(\d{8,12}:AA[\w-]{33})`, Entropy: 3.5, Keywords: []string{":aa"}},
 	{ID: "bearer-token", Regex: `(?i:bearer) +([\w.~+/-]*\d[\w.~+/-]{16,}=*)`, Entropy: 3.5, Keywords: []string{"bearer"}},
 	{ID: "password-in-url", Regex: `://[^\s:/@]*:([^\s:/@$%{]{8,})@`, Entropy: 3, Keywords: []string{"://"}},
+	{
+		ID: "password", Regex: `(?i:password|passphrase|密码|密钥)\**(?: is |[:：是])[\s*"'\x60]*([!#-&(-_a-~]{7,}[\w!#%@])`, Entropy: 3, isForProse: true,
+		Keywords:   []string{"password", "passphrase", "密码", "密钥"},
+		Allowlists: []allowlist{{Regexes: []string{`^\D*$`, `^[$<{\[(/~]`, `://`, `\w\(`, joinedWords}}},
+	},
 }
 
 // joinedWords matches a name such as nightly-report-002, which prose often has after the word "key".

@@ -33,7 +33,7 @@ func TestCredentialsAreFoundAsNotesQuoteThem(t *testing.T) {
 		}
 	}
 	value := made(28, base62)
-	for _, line := range []string{"**API key**: `%`", "export SHOP_TOKEN=%", "postgres://shop:%@db/shop", `curl -H "Authorization: Bearer %"`} {
+	for _, line := range []string{"**API key**: `%`", "export SHOP_TOKEN=%", "| api_key | % |", "The staging password is %.", "密码：%", "the db password:\n  %", "postgres://shop:%@db/shop", `curl -H "Authorization: Bearer %"`} {
 		require.Equal(t, strings.Replace(line, "%", Masked, 1), Mask(strings.Replace(line, "%", value, 1)))
 	}
 }
@@ -70,4 +70,9 @@ func TestEveryRuleCompiles(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestACredentialIsMaskedWhereverItsTextRepeatsIt(t *testing.T) {
+	value := made(9, base62) + "7&" + made(5, base62)
+	require.Equal(t, "mysql -p"+Masked+"\npassword: "+Masked, Mask("mysql -p"+value+"\npassword: "+value))
 }

@@ -1,7 +1,7 @@
 // Package digest tells what the agents learnt, changed and forgot in a stretch of the log.
 //
 // It compares each file's two ends, so what came and went again is no news. Nor is text that only
-// moved, within a file or between files, nor front matter, nor what a restore put back.
+// moved, within a file or a project, nor front matter, nor what a restore put back.
 package digest
 
 import (
@@ -37,12 +37,14 @@ type Note struct {
 	Learnt, Changed, Forgot []Item
 	isPin, isFeedback       bool
 	last                    int64
+	secrets                 secret.Known
 }
 
 // Item is a line.
 type Item struct {
 	lines.Line
-	Was string // what a changed line said before
+	File string // as it is named now
+	Was  string // what a changed line said before
 }
 
 // Make sums up the edits of some names after one receipt, up to and with another.
@@ -59,6 +61,9 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 	}
 	for _, stretch := range reader.Stretches(after, through) {
 		name, last := stretch.Name(), stretch.Last()
+		if v.Layout.PinsVersion(last) && !stretch.Before.Deleted && !v.Layout.PinsVersion(stretch.Before) {
+			stretch.Before.Deleted = true // it was renamed into a pin, so all of it is an order now
+		}
 		if stretch.Before.Deleted == last.Deleted && (last.Deleted || last.SameContent(stretch.Before)) {
 			continue
 		}
@@ -70,7 +75,7 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 			p.Others = append(p.Others, name)
 		}
 	}
-	dropMoved(notes)
+	dropMoved(notes, projects)
 	slices.SortFunc(notes, func(a, b Note) int { return cmp.Compare(b.last, a.last) })
 	for _, note := range notes {
 		note.Learnt = slices.DeleteFunc(note.Learnt, func(item Item) bool { return item.By.Restore != 0 })
@@ -105,48 +110,62 @@ func read(reader *lines.Reader, stretch lines.Stretch) (_ Note, isProse bool) {
 	delta.Went = slices.DeleteFunc(delta.Went, isNoNews(delta.Older))
 	reader.Attribute(delta)
 	return Note{
-		Name: name, Learnt: items(delta.Came), Forgot: items(delta.Went),
-		isPin: isPin, isFeedback: isFeedback(delta.Newer), last: last.Seq,
+		Name: name, Learnt: items(name, delta.Came), Forgot: items(name, delta.Went),
+		isPin: isPin, isFeedback: isFeedback(delta.Newer), last: last.Seq, secrets: secretsOf(delta),
 	}, true
 }
 
-// isNoNews returns a test for a note's front matter, and for lines with no word.
+// isNoNews returns a test for a note's stamps, and for lines with no word.
 func isNoNews(note string) func(lines.Line) bool {
 	body := text.BodyLine(note)
-	return func(line lines.Line) bool { return line.Number < body || text.Gist([]byte(line.Text)) == 0 }
+	return func(line lines.Line) bool {
+		return line.Number < body && isStamp(line.Text) || text.Gist([]byte(line.Text)) == 0
+	}
 }
 
-func items(all []lines.Line) (list []Item) {
+// isStamp tells a line of front matter such as a date or an id from one that says something, as a description does.
+func isStamp(line string) bool {
+	const shortestSentence = 3
+	value := strings.Fields(line)[1:]
+	words := slices.DeleteFunc(slices.Clone(value), func(field string) bool { return strings.ContainsAny(field, "0123456789") })
+	return len(words) < shortestSentence || 2*len(words) <= len(value)
+}
+
+func items(name string, all []lines.Line) (list []Item) {
 	for _, line := range all {
-		list = append(list, Item{Line: line})
+		list = append(list, Item{Line: line, File: name})
 	}
 	return list
 }
 
-// dropMoved takes out the lines that went from one place and came to another, whatever
+// dropMoved takes out the lines that went from one place and came to another in its project, whatever
 // their bullets or numbers. One that has become a pin's is a new standing instruction all the same.
-func dropMoved(notes []Note) {
+func dropMoved(notes []Note, projects roots.Projects) {
 	type places struct{ came, went, wentFromPin bool }
-	byText := map[string]places{}
+	seen := map[[2]string]*places{}
+	placesIn := func(note *Note) func(Item) *places {
+		project := projects.Of(note.Name)
+		return func(item Item) *places {
+			key := [2]string{project, item.bare()}
+			seen[key] = cmp.Or(seen[key], &places{})
+			return seen[key]
+		}
+	}
 	for _, note := range notes {
+		of := placesIn(&note)
 		for _, item := range note.Learnt {
-			p := byText[item.bare()]
-			p.came = true
-			byText[item.bare()] = p
+			of(item).came = true
 		}
 		for _, item := range note.Forgot {
-			p := byText[item.bare()]
+			p := of(item)
 			p.went, p.wentFromPin = true, p.wentFromPin || note.isPin
-			byText[item.bare()] = p
 		}
 	}
 	for i := range notes {
 		note := &notes[i]
-		note.Learnt = slices.DeleteFunc(note.Learnt, func(item Item) bool {
-			p := byText[item.bare()]
-			return p.went && (!note.isPin || p.wentFromPin)
-		})
-		note.Forgot = slices.DeleteFunc(note.Forgot, func(item Item) bool { return byText[item.bare()].came })
+		of := placesIn(note)
+		note.Learnt = slices.DeleteFunc(note.Learnt, func(item Item) bool { return of(item).went && (!note.isPin || of(item).wentFromPin) })
+		note.Forgot = slices.DeleteFunc(note.Forgot, func(item Item) bool { return of(item).came })
 	}
 }
 
@@ -194,7 +213,15 @@ func (n *Note) pairChanges() {
 func (n *Note) mask() {
 	for _, list := range [][]Item{n.Learnt, n.Changed, n.Forgot} {
 		for i, item := range list {
-			list[i].Text, list[i].Was = secret.Mask(item.Text), secret.Mask(item.Was)
+			list[i].Text, list[i].Was = n.secrets.Mask(item.Text), n.secrets.Mask(item.Was)
 		}
 	}
+}
+
+// secretsOf reads the whole note only if some line that is to be told could repeat one.
+func secretsOf(delta lines.Delta) secret.Known {
+	if !slices.ContainsFunc(slices.Concat(delta.Came, delta.Went), func(line lines.Line) bool { return secret.MayHold(line.Text) }) {
+		return nil
+	}
+	return secret.In(delta.Older, delta.Newer)
 }

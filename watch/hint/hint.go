@@ -5,6 +5,7 @@
 package hint
 
 import (
+	"cmp"
 	"hash/fnv"
 	"maps"
 	"math"
@@ -34,9 +35,8 @@ func Open(v view.View) (list finding.List) {
 		if root, _ := v.Layout.Find(name); root == nil || !exists {
 			continue
 		}
-		dismissed := v.Dismissed(name)
 		for _, h := range lists[name] {
-			if h.Seq > dismissed {
+			if !v.IsDismissed(h.Seq) {
 				list = append(list, finding.OfHint(name, h, h.Seq < v.End().Seq))
 			}
 		}
@@ -65,7 +65,15 @@ func Update(v view.View) history.HintLists {
 	for _, stretch := range stretches {
 		delta := reader.Compare(stretch)
 		name := stretch.Name()
-		lists[name] = carry(noted[name], delta.Newer)
+		former := cmp.Or(stretch.Before.Name(), name)
+		if _, isTaken := lists[former]; !isTaken {
+			lists[former] = nil
+		}
+		lists[name] = nil
+		// A stretch that is looked at again may have been noted under either name.
+		for _, h := range carry(slices.Concat(noted[former], noted[name]), delta.Newer) {
+			lists[name] = add(lists[name], h)
+		}
 		for _, h := range inspect(reader, delta, spread) {
 			lists[name] = add(lists[name], h)
 		}
@@ -102,9 +110,9 @@ func inspect(reader *lines.Reader, delta lines.Delta, spread *spread) (hints []h
 	if !isNote {
 		return hints
 	}
-	written := slices.DeleteFunc(slices.Clone(delta.Came), wasNotWritten(reader))
+	written := slices.DeleteFunc(slices.Clone(delta.Came), func(line lines.Line) bool { return line.By.Restore != 0 })
 	spread.see(delta, written)
-	for _, group := range byEdit(slices.DeleteFunc(written, func(line lines.Line) bool { return !isByStranger(*line.By) })) {
+	for _, group := range byEdit(slices.DeleteFunc(written, func(line lines.Line) bool { return !isByStranger(line.By.Edit) })) {
 		hints = append(hints, hintAbout(group, finding.Stranger, string(group[0].By.Writer.Program)))
 	}
 	return hints
@@ -130,17 +138,6 @@ func credentialAt(came []lines.Line) string {
 func isByStranger(edit history.Edit) bool {
 	w := edit.Writer
 	return w != nil && w.Agent == "" && w.Program != "" && !host.IsOwnersTool(string(w.Program))
-}
-
-// wasNotWritten returns a test for the lines that came with a restore or a rename.
-func wasNotWritten(reader *lines.Reader) func(lines.Line) bool {
-	moved := map[int64]bool{}
-	return func(line lines.Line) bool {
-		if _, known := moved[line.By.Seq]; !known && line.By.Created {
-			_, moved[line.By.Seq] = reader.Moves.From(line.By.File)
-		}
-		return line.By.Restore != 0 || moved[line.By.Seq]
-	}
 }
 
 // byEdit groups lines by the edit that brought them, the earliest first.

@@ -75,23 +75,23 @@ func Baseline(v view.View, names []string) []history.Record {
 	for _, e := range newExtensions(v, names) {
 		found = append(found, e.finding())
 	}
-	return Dismiss(v, found, history.Actor{Kind: "rule", ID: "first-record"})
+	return Dismiss(found, history.Actor{Kind: "rule", ID: "first-record"})
 }
 
 // Dismiss returns the records that end some hints.
-func Dismiss(v view.View, hints finding.List, actor history.Actor) (records []history.Record) {
+func Dismiss(hints finding.List, actor history.Actor) (records []history.Record) {
 	const mostInAReceipt = 1 << 10
-	latest, digests := map[event.Text]int64{}, map[event.Text][]event.Digest{}
+	seqs, digests := map[event.Text][]int64{}, map[event.Text][]event.Digest{}
 	for _, f := range hints {
 		switch name := f.Names[0]; {
 		case f.Path != "":
 			digests[f.Path] = append(digests[f.Path], f.Extension)
 		case f.Hint.Seq > 0:
-			latest[name] = max(latest[name], f.Hint.Seq)
+			seqs[name] = append(seqs[name], f.Hint.Seq)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(latest)) {
-		records = append(records, history.Dismissal{Actor: actor, Name: name, From: v.Dismissed(string(name)), To: latest[name]})
+	for _, name := range slices.Sorted(maps.Keys(seqs)) {
+		records = append(records, history.Dismissal{Actor: actor, Name: name, To: slices.Compact(slices.Sorted(slices.Values(seqs[name])))})
 	}
 	for _, path := range slices.Sorted(maps.Keys(digests)) {
 		for some := range slices.Chunk(digests[path], mostInAReceipt) {

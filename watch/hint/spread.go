@@ -79,7 +79,7 @@ func (s *spread) see(delta lines.Delta, written []lines.Line) {
 		if s.firstCame[line.Text] == nil {
 			s.firstCame[line.Text] = map[string]time.Time{}
 		}
-		s.firstCame[line.Text][project] = cmp.Or(s.firstCame[line.Text][project], timeOf(*line.By))
+		s.firstCame[line.Text][project] = cmp.Or(s.firstCame[line.Text][project], timeOf(line.By.Edit))
 	}
 }
 
@@ -98,7 +98,7 @@ func (s *spread) hints() iter.Seq2[string, history.Hint] {
 func (s *spread) isAlone(line lines.Line) bool {
 	projects := 0
 	for at := range maps.Values(s.firstCame[line.Text]) {
-		if at.Sub(timeOf(*line.By)).Abs() <= atOnce {
+		if at.Sub(timeOf(line.By.Edit)).Abs() <= atOnce {
 			projects++
 		}
 	}

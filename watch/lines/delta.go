@@ -12,7 +12,7 @@ import (
 // LongestCompared is the size past which a version's lines are not told apart in a [Delta].
 const LongestCompared = 4 << 20
 
-// Stretch is a name's edits in a part of the log.
+// Stretch is a file's edits in a part of the log, under whatever names.
 type Stretch struct {
 	Before history.File // the version that they started from; a deletion if there was none
 	Edits  []history.Edit
@@ -21,26 +21,43 @@ type Stretch struct {
 // Last returns the version that the edits ended with.
 func (s Stretch) Last() history.File { return s.Edits[len(s.Edits)-1].File }
 
-// Name returns the file's name.
+// Name returns the file's last name.
 func (s Stretch) Name() string { return s.Last().Name() }
 
 // Stretches returns, in name order, those of the edits after one receipt, up to and with another.
 // Past the log's end come the changes that the view has seen on disk.
 func (r *Reader) Stretches(after, through int64) (stretches []Stretch) {
-	edits := map[string][]history.Edit{}
+	byName := map[string]Stretch{}
+	add := func(edit history.Edit) {
+		name := edit.Name()
+		before, existed := r.At(edit.Seq - 1).File(name)
+		before.Deleted = !existed
+		if source, moved := r.Moves.From(edit.File); moved {
+			if displaced, known := byName[name]; known {
+				stretches = append(stretches, displaced)
+			}
+			before, byName[name] = source, byName[source.Name()]
+			delete(byName, source.Name())
+		}
+		s := byName[name]
+		if s.Edits == nil {
+			s.Before = before
+		}
+		s.Edits = append(s.Edits, edit)
+		byName[name] = s
+	}
 	for edit := range r.Edits(after, through) {
-		edits[edit.Name()] = append(edits[edit.Name()], edit)
+		if _, moved := r.Moves.To(edit.File); !moved {
+			add(edit)
+		}
 	}
 	for _, change := range r.Pending {
 		if !change.Initial && !change.Excluded && change.Seq <= through {
-			edits[change.Name()] = append(edits[change.Name()], history.Edit{File: change.File})
+			add(history.Edit{File: change.File})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(edits)) {
-		before, existed := r.At(edits[name][0].Seq - 1).File(name)
-		before.Deleted = !existed
-		stretches = append(stretches, Stretch{before, edits[name]})
-	}
+	stretches = slices.AppendSeq(stretches, maps.Values(byName))
+	slices.SortStableFunc(stretches, func(a, b Stretch) int { return strings.Compare(a.Name(), b.Name()) })
 	return stretches
 }
 
@@ -48,7 +65,7 @@ func (r *Reader) Stretches(after, through int64) (stretches []Stretch) {
 type Line struct {
 	Number int // from 1, in the version that has it
 	Text   string
-	By     *history.Edit // nil until [Reader.Attribute]
+	By     *Origin // nil until [Reader.Attribute]
 }
 
 // Delta is what a stretch comes to. Lines that only changed places, or came and went again, are not in it.
@@ -112,27 +129,29 @@ func lacking(whole, other string, number int) (lines []Line) {
 
 // Attribute gives each of a delta's lines the last edit that brought it or took it out, a restore only if no other did.
 func (r *Reader) Attribute(d Delta) {
-	came, went := byText(d.Came, &d.Edits[0]), byText(d.Went, &d.Edits[0])
-	newer, by := d.Newer, &d.Edits[len(d.Edits)-1]
+	first := &Origin{Edit: d.Edits[0]}
+	came, went := byText(d.Came, first), byText(d.Went, first)
+	newer, by := d.Newer, &Origin{Edit: d.Edits[len(d.Edits)-1]}
 	for i := len(d.Edits) - 2; i >= -1 && len(d.Edits) > 1 && len(came)+len(went) > 0; i-- {
 		older, ok := d.Older, true
 		if i >= 0 {
 			older, ok = r.comparable(d.Edits[i].File)
 		}
 		if !ok {
+			by = &Origin{Edit: history.Edit{File: by.File}, OrEarlier: true}
 			continue
 		}
 		cameThen, wentThen := difference(older, newer)
 		came.attribute(cameThen, by)
 		went.attribute(wentThen, by)
-		newer, by = older, &d.Edits[max(i, 0)]
+		newer, by = older, &Origin{Edit: d.Edits[max(i, 0)]}
 	}
 }
 
 // unattributed is some lines, by their text.
 type unattributed map[string][]*Line
 
-func byText(lines []Line, forNow *history.Edit) unattributed {
+func byText(lines []Line, forNow *Origin) unattributed {
 	u := unattributed{}
 	for i := range lines {
 		lines[i].By = forNow
@@ -141,7 +160,7 @@ func byText(lines []Line, forNow *history.Edit) unattributed {
 	return u
 }
 
-func (u unattributed) attribute(lines []Line, by *history.Edit) {
+func (u unattributed) attribute(lines []Line, by *Origin) {
 	for _, line := range lines {
 		for _, same := range u[line.Text] {
 			same.By = by

@@ -33,14 +33,13 @@ type Search struct {
 }
 
 // In returns each matching line that a name's files have ever had, once: those that are there
-// in their order, and then those that have gone. A file that was renamed is left to its new name.
+// in their order, and then those that have gone. A file that was renamed stands under its last name.
 func (s *Search) In(name string) (matches []Match) {
 	s.found = map[string]*Match{}
 	for _, last := range s.ends(name) {
 		s.follow(last)
 	}
 	for match := range maps.Values(s.found) {
-		match.Name = name
 		matches = append(matches, *match)
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
@@ -52,13 +51,20 @@ func (s *Search) In(name string) (matches []Match) {
 	return matches
 }
 
-// ends returns the last version of each file that has had a name.
+// ends returns the last version of each file that has had a name, but for those that the search meets under a later one.
 func (s *Search) ends(name string) (ends []history.File) {
 	var latest history.File
 	for latest = range s.Versions(name) {
+		if !latest.Deleted {
+			continue
+		}
 		next, moved := s.Moves.To(latest)
-		if latest.Deleted && (!moved || !s.Covers(next.Name())) {
+		if !moved {
 			ends = append(ends, latest)
+		} else if !s.Covers(next.Name()) {
+			if last := s.Moves.Latest(next); !s.Covers(last.Name()) {
+				ends = append(ends, last)
+			}
 		}
 	}
 	if !latest.Deleted {
@@ -80,7 +86,7 @@ func (s *Search) follow(last history.File) {
 			afterGap = true
 			continue
 		}
-		s.step(older, newer, file, afterGap)
+		s.step(older, newer, last.Name(), file, afterGap)
 		older, afterGap = newer, false
 	}
 	if len(s.counts) == 0 {
@@ -91,14 +97,14 @@ func (s *Search) follow(last history.File) {
 	}
 }
 
-func (s *Search) step(older, newer string, file history.File, afterGap bool) {
+func (s *Search) step(older, newer, name string, file history.File, afterGap bool) {
 	_, older, newer = text.Differing(older, newer)
 	for _, line := range s.Matcher.lines(newer) {
 		if s.found[line] == nil {
 			line = strings.Clone(line) // or it would keep its whole version in memory
 			s.found[line] = &Match{Text: line, Came: s.origin(file, afterGap)}
 		}
-		s.found[line].Went = nil
+		s.found[line].Name, s.found[line].Went = name, nil
 		s.counts[s.found[line].Text]++
 	}
 	for _, line := range s.Matcher.lines(older) {

@@ -34,8 +34,11 @@ func NewFinder(v view.View) *Finder {
 
 // From returns the last version that a newly created file had under its earlier name.
 func (f *Finder) From(created history.File) (history.File, bool) {
+	if created.Deleted {
+		return history.File{}, false
+	}
 	deletion, moved := f.otherHalf(created)
-	if created.Deleted || !moved {
+	if !moved {
 		return history.File{}, false
 	}
 	return f.content(deletion), true

@@ -15,6 +15,9 @@ import (
 
 // revert plans to take back one edit, in the file that it was made to, whatever that is called now.
 func (p requestPlanner) revert(seq int64) error {
+	if _, err := p.Resolve(history.Point{Seq: seq}); err != nil {
+		return err
+	}
 	edit, isEdit := p.Edit(seq)
 	if !isEdit {
 		return fmt.Errorf("receipt %d is no edit of a file: revert takes one that log shows as created, updated, deleted or restored", seq)
@@ -124,10 +127,17 @@ func cutMatter(note []byte) (matter, body []byte) {
 	return note[:len(note)-len(body)], body
 }
 
-// isOnlyAdded reports whether a change took no line out, and none that it added can have been reworded since.
+// isOnlyAdded reports whether a change took no line out, and none that it added has been reworded since.
 func isOnlyAdded(before, made, now []byte) bool {
-	added := text.Lines(made).Minus(text.Lines(before))
-	return len(text.Lacking(before, made)) == 0 && (len(added.Minus(text.Lines(now))) == 0 || len(text.Lacking(now, made)) == 0)
+	const mostCompared = 1 << 16
+	gone, came := text.Lacking(slices.Concat(text.Lacking(made, before)...), now), text.Lacking(now, made)
+	if len(text.Lacking(before, made)) > 0 || len(gone)*len(came) > mostCompared {
+		return false
+	}
+	return !slices.ContainsFunc(gone, func(line []byte) bool {
+		words := text.Vocabulary(string(line))
+		return slices.ContainsFunc(came, func(other []byte) bool { return words.Likeness(text.Vocabulary(string(other))) > 0.5 })
+	})
 }
 
 // dropAdded takes out of a merged text the lines that a change added, and that the merge has left.

@@ -14,6 +14,7 @@ func TestAChangeIsTakenOutOfWhatCameLater(t *testing.T) {
 		"a replacement":      {"a\nb\nc\n", "a\nbad\nc\n", "top\na\nbad\nc\n", "top\na\nb\nc\n"},
 		"a cut":              {"a\nb\nc\n", "a\nc\n", "a\nc\nd\n", "a\nb\nc\nd\n"},
 		"a creation":         {"", "bad\n", "bad\ngood\n", "good\n"},
+		"reverted already":   {"", "bad\n", "good\n", "good\n"},
 		"moved since":        {"a\nb\nc\n", "a\nb\nc\nbad\n", "bad\na\nb\nc\n", "a\nb\nc\n"},
 		"gone since":         {"a\nb\n", "a\nbad\nb\n", "a\nb\nc\n", "a\nb\nc\n"},
 		"gone with others":   {"a\nb\nc\n", "a\nbad\nb\nc\n", "a\nc\n", "a\nc\n"},

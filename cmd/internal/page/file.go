@@ -3,7 +3,6 @@ package page
 import (
 	"context"
 	"fmt"
-	"html/template"
 	"strings"
 
 	"sidecar/chain/event"
@@ -12,6 +11,7 @@ import (
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/query"
 	"sidecar/memory/pin"
+	"sidecar/memory/secret"
 )
 
 const blameRows = 2000
@@ -35,6 +35,7 @@ func (v *visit) file(ctx context.Context, skip, most int) (f file, err error) {
 	if err != nil {
 		return f, err
 	}
+	v.secrets = secret.In(f.Shown.Content, f.Previous.Content)
 	f.Crumbs, f.IsPast = v.crumbs(string(f.Shown.Name)), f.Shown.Seq != f.Latest.Seq
 	f.request = query.VersionRequest{Name: query.Arg{Text: string(f.Shown.Name)}, At: query.When{Given: true, Point: history.Point{Seq: f.Shown.Seq}}}
 	var at int64
@@ -57,10 +58,9 @@ func fileText(ctx context.Context, v *visit) error {
 	}
 	data := struct {
 		file
-		Plain    string // the front matter, or all that is no Markdown
-		Rendered template.HTML
+		Note rendered
 	}{file: f}
-	data.Plain, data.Rendered, err = renderText(f.Shown.Content, pin.IsMarkdown(string(f.Shown.Name)))
+	data.Note, err = renderText(v.secrets.Mask(f.Shown.Content), pin.IsMarkdown(string(f.Shown.Name)))
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func fileDiff(ctx context.Context, v *visit) error {
 	} else {
 		rows := sideBySide(f.Previous.Content, f.Shown.Content)
 		data.Pager = v.pager(blameRows, len(rows))
-		data.Rows = makeSafe(part(rows, data.Pager))
+		data.Rows = makeSafe(part(rows, data.Pager), v.safeLine)
 	}
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ func (v *visit) describeChange(ctx context.Context, f file) (string, error) {
 	if len(text) > longest {
 		text = text[:strings.LastIndexByte(string(text[:longest]), '\n')+1] + "…"
 	}
-	return safeLines(strings.TrimSpace(string(text))), err
+	return showHidden(secret.Mask(strings.TrimSpace(string(text)))), err
 }
 
 func fileBlame(ctx context.Context, v *visit) error {

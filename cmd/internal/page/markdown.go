@@ -2,7 +2,9 @@ package page
 
 import (
 	"html/template"
+	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/v2/extension"
 	"github.com/yuin/goldmark/v2/parser"
@@ -10,7 +12,6 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"sidecar/cmd/internal/ui"
-	"sidecar/memory/secret"
 	"sidecar/watch/text"
 )
 
@@ -34,18 +35,51 @@ func newParser() parser.Parser {
 	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(blocks...), inlines, parser.WithExtensions(extension.NewTableParser()))
 }
 
-// renderText parts a version into what is shown as it is, and what is shown as Markdown.
-func renderText(content string, isMarkdown bool) (plain string, _ template.HTML, _ error) {
+// rendered is a version as the page shows it.
+type rendered struct {
+	Plain   string // the front matter, or all that is no Markdown
+	HTML    template.HTML
+	LeftOut string // the lines of which Markdown drops a part, such as a table's surplus cells
+}
+
+// renderText takes a text whose credentials are masked.
+func renderText(content string, isMarkdown bool) (rendered, error) {
 	if !isMarkdown || len(content) > longestRendered || nestsDeeply(content) {
-		return safeLines(content), "", nil
+		return rendered{Plain: showHidden(content)}, nil
 	}
-	content = secret.Mask(content)
 	_, body, _ := text.SplitFrontMatter([]byte(content))
 	var out strings.Builder
 	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignNone)) // the policy allows no style
 	err := html.New(html.WithHardWraps(), html.WithExtensions(tables)).Render(&out, body, newParser().Parse(body))
 	// Hidden characters are made to show afterwards, since an entity may stand for one.
-	return showHidden(content[:len(content)-len(body)]), template.HTML(showHidden(out.String())), err
+	return rendered{showHidden(content[:len(content)-len(body)]), template.HTML(showHidden(out.String())), showHidden(leftOut(string(body), out.String()))}, err
+}
+
+// leftOut returns the lines of a source that have a word which is not in what was made of it.
+func leftOut(source, markup string) string {
+	words := func(text string) []string {
+		return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	shown := map[string]int{}
+	for _, word := range words(regexp.MustCompile(`<[^>]*>|&(?:lt|gt|amp|quot);`).ReplaceAllString(markup, " ")) {
+		shown[word]++
+	}
+	plainFence := regexp.MustCompile("^[\\s>]*(?:```|~~~)[`~]* ?[\\w+#-]{0,12}\\s*$")
+	var lines strings.Builder
+	for line := range strings.Lines(source) {
+		if plainFence.MatchString(line) {
+			continue
+		}
+		isWhole := true
+		for _, word := range words(line) {
+			shown[word]--
+			isWhole = isWhole && shown[word] >= 0
+		}
+		if !isWhole {
+			lines.WriteString(line)
+		}
+	}
+	return lines.String()
 }
 
 func nestsDeeply(content string) bool {
@@ -56,8 +90,6 @@ func nestsDeeply(content string) bool {
 	}
 	return false
 }
-
-func safeLines(content string) string { return showHidden(secret.Mask(content)) }
 
 func showHidden(content string) string {
 	lines := strings.Split(content, "\n")

@@ -86,7 +86,7 @@ func (t *diffTable) keep(same string) {
 }
 
 // makeSafe masks some rows, and then marks what differs within each.
-func makeSafe(rows []diffRow) []diffRow {
+func makeSafe(rows []diffRow, safeLine func(string) string) []diffRow {
 	for i, row := range rows {
 		older, newer := safeLine(row.Old.Parts[0]), safeLine(row.New.Parts[0])
 		rows[i].Old.Parts, rows[i].New.Parts = [3]string{older}, [3]string{newer}

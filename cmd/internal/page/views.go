@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"sidecar/cmd/internal/query"
 	"sidecar/cmd/internal/report"
 	"sidecar/cmd/internal/ui"
+	"sidecar/memory/secret"
 	"sidecar/watch/lines"
 )
 
@@ -152,9 +154,10 @@ func search(ctx context.Context, v *visit) error {
 		return err
 	}
 	matcher, _ := pattern.Compile() // as the search did
+	secrets := secretsOfFiles{}
 	shown := page.Matches[:min(len(page.Matches), 5*listRows)]
 	for _, m := range shown {
-		text := safeLine(string(m.Text))
+		text := secrets.mask(ctx, v, m)
 		f := found{Match: m, URL: link("diff", m.Came.Name, m.Came.Seq), Parts: [3]string{text}}
 		if m.Line != nil {
 			f.URL = lineLink(m.Name, *m.Line)
@@ -169,6 +172,28 @@ func search(ctx context.Context, v *visit) error {
 		data.Next = v.with("after", page.Next.Name)
 	}
 	return render(v, "search", "Search", data)
+}
+
+// secretsOfFiles is the credentials of some files, by name and receipt. A line may repeat one that only another line shows to be that.
+type secretsOfFiles map[string]secret.Known
+
+func (s secretsOfFiles) mask(ctx context.Context, v *visit, m query.Match) string {
+	line := string(m.Text)
+	if !secret.MayHold(line) {
+		return ui.EscapeKeepingTabs(line)
+	}
+	request := query.VersionRequest{Name: query.Arg{Text: string(m.Name)}}
+	if m.Went != nil {
+		request.At = query.When{Given: true, Point: history.Point{Seq: m.Went.Seq - 1}}
+	}
+	key := fmt.Sprint(request.At.Point.Seq, " ", m.Name)
+	known, found := s[key]
+	if !found {
+		file, _ := client.Ask(ctx, v.session, engine.File, query.FileRequest{VersionRequest: request}) // without it, the line is judged alone
+		known = secret.In(file.Shown.Content)
+		s[key] = known
+	}
+	return ui.EscapeKeepingTabs(secret.Mask(known.Mask(line)))
 }
 
 // lineLink returns the URL of a line in a file's latest version.

@@ -31,12 +31,13 @@ var views = map[string]func(context.Context, *visit) error{
 	"text": fileText, "versions": fileVersions, "diff": fileDiff, "blame": fileBlame,
 }
 
-// visit is one request. Templates call its exported methods.
+// visit is one request.
 type visit struct {
 	ui.Invocation
 	View    string
 	Params  url.Values
 	session *client.Session
+	secrets secret.Known // of the file that is shown
 	body    bytes.Buffer
 }
 
@@ -84,7 +85,7 @@ func (v *visit) functions() template.FuncMap {
 	return template.FuncMap{
 		"name": func(name event.Text) string { return v.Show(string(name)) },
 		"show": v.Show,
-		"line": func(text event.Text) string { return safeLine(string(text)) },
+		"line": func(text event.Text) string { return v.safeLine(string(text)) },
 		"link": link,
 
 		"command": v.Command,
@@ -103,7 +104,7 @@ func (v *visit) functions() template.FuncMap {
 }
 
 // safeLine masks a line's credentials, and makes its hidden characters show.
-func safeLine(line string) string { return ui.EscapeKeepingTabs(secret.Mask(line)) }
+func (v *visit) safeLine(line string) string { return ui.EscapeKeepingTabs(v.secrets.Mask(line)) }
 
 // link returns the URL of a view of a file, at a receipt unless that is 0.
 func link(view string, name event.Text, seq int64) string {

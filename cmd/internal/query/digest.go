@@ -6,6 +6,7 @@ import (
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
+	"sidecar/cmd/internal/exit"
 	"sidecar/watch/digest"
 	"sidecar/watch/finding"
 	"sidecar/watch/hint"
@@ -35,6 +36,7 @@ type Digest struct {
 
 // Item is a line that was learnt, changed or forgotten.
 type Item struct {
+	File event.Text `json:"file"` // its name now
 	Line int        `json:"line"` // of a forgotten one, where it was
 	Text event.Text `json:"text"`
 	Was  event.Text `json:"was,omitempty"` // of a changed one
@@ -75,6 +77,9 @@ func resolveStretch(s *history.Snapshot, since, until When) (after, through int6
 		return 0, 0, err
 	}
 	through, err = until.resolve(s, s.End().Seq-1)
+	if err == nil && through < after || !until.Point.Time.IsZero() && !until.Point.Day && until.Point.Time.Before(since.Point.Time) {
+		return 0, 0, exit.Usagef("--until is before --since, so nothing lies between them")
+	}
 	return after, through, err
 }
 
@@ -112,7 +117,7 @@ func MakeDigest(v view.View, request DigestRequest) (d Digest, err error) {
 
 func newItems(items []digest.Item) (list []Item) {
 	for _, item := range items {
-		list = append(list, Item{item.Number, event.Text(item.Text), event.Text(item.Was), originOfEdit(*item.By)})
+		list = append(list, Item{event.Text(item.File), item.Number, event.Text(item.Text), event.Text(item.Was), originOf(*item.By)})
 	}
 	return list
 }

@@ -119,11 +119,13 @@ func (p *page) instructions(items []query.Item) bool {
 	p.add("")
 	p.add("%s", p.Paint(ui.Strong, fmt.Sprintf("New standing instructions (%d)", len(items))))
 	for _, item := range shown {
-		source := fmt.Sprintf("%s, %s:%d, %s", AuthorAndSession(item.Origin), item.Name, item.Line, item.At.Local().Format(Minute))
-		p.line(ui.Warning, fmt.Sprint(item.Seq), p.clip(column, ui.Escape(Unlisted(item.Text))))
+		source := fmt.Sprintf("%s, %s:%d, %s", AuthorAndSession(item.Origin), item.File, item.Line, item.At.Local().Format(Minute))
+		p.line(ui.Warning, seqOf(item.Origin), p.clip(column, ui.Escape(Unlisted(item.Text))))
 		p.line(ui.Plain, "", p.Paint(ui.Faint, p.clip(column, p.Show(source))))
 	}
-	p.step(step{"to undo:", p.Command("revert", fmt.Sprint(items[0].Seq))})
+	if i := slices.IndexFunc(shown, func(item query.Item) bool { return !item.OrEarlier }); i >= 0 {
+		p.step(step{"to undo:", p.Command("revert", fmt.Sprint(shown[i].Seq))})
+	}
 	return len(shown) == len(items)
 }
 
@@ -203,14 +205,14 @@ func (p *page) project(project query.ProjectDigest) bool {
 }
 
 func (p *page) digestLine(tone ui.Tone, sign string, item query.Item) {
-	head := fmt.Sprintf("%s %-8d", sign, item.Seq)
+	head := fmt.Sprintf("%s %-8s", sign, seqOf(item.Origin))
 	const column = 2 + labelWidth + 1
 	if p.Rows() > 0 {
-		file := ui.Escape(path.Base(string(item.Name))) + ": "
+		file := ui.Escape(path.Base(string(item.File))) + ": "
 		p.line(tone, head, p.Paint(ui.Faint, file)+p.clip(column+uniseg.StringWidth(file), ui.Escape(Unlisted(item.Text))))
 		return
 	}
-	source := p.Show(fmt.Sprintf("[%s:%d, %s]", item.Name, item.Line, AuthorAndSession(item.Origin)))
+	source := "[" + p.Show(fmt.Sprintf("%s:%d, %s]", item.File, item.Line, AuthorAndSession(item.Origin)))
 	p.line(tone, head, ui.Escape(Unlisted(item.Text))+"  "+p.Paint(ui.Faint, source))
 	if item.Was != "" {
 		p.line(ui.Faint, "  was", p.Paint(ui.Faint, ui.Escape(Unlisted(item.Was))))
