@@ -19,3 +19,5 @@ contents:
   - {src: dist/tree/share/zsh/site-functions/_sidecar, dst: /usr/share/zsh/site-functions/_sidecar, packager: rpm}
   - {src: dist/tree/share/zsh/site-functions/_sidecar, dst: /usr/share/zsh/vendor-completions/_sidecar, packager: deb}
   - {src: dist/tree/share/doc/sidecar, dst: /usr/share/doc/sidecar, type: tree}
+  - {src: dist/changelog.gz, dst: /usr/share/doc/sidecar/changelog.gz, packager: deb, file_info: {mode: 0644}}
+  - {src: .ci/lintian-overrides, dst: /usr/share/lintian/overrides/sidecar, packager: deb, file_info: {mode: 0644}}

@@ -3,9 +3,6 @@ LINTER_VERSION := 2.12.2
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
-# The race detector needs a C compiler. Without one the tests still run.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-
 .PHONY: build demo bench test agents soak faults fuzz lint lint-js cross package clean
 
 build:
@@ -15,6 +12,7 @@ demo: build
 	bin/sidecar run --demo
 
 # The longest package goes first. Its tests often wait for the disk or a daemon, so two run for each core.
+# RACE=-race adds the race detector, as CI does. That needs a C compiler.
 test:
 	go test $(RACE) -count=1 -timeout 8m -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./cmd/sidecar ./...
 
@@ -66,7 +64,7 @@ cross:
 # The tarball lists no folders, so that unpacking it leaves those of the system as they are.
 package: export RELEASE ?= $(or $(subst -,.,$(patsubst v%,%,$(filter v%,$(VERSION)))),0.0.$(shell git rev-list --count HEAD 2>/dev/null || echo 0))
 package: export ARCH ?= $(shell go env GOARCH)
-package: export MAINTAINER ?= The sidecar project
+package: export MAINTAINER ?= The sidecar project <sidecar@example.org>
 package:
 	rm -rf dist/tree
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '-s -X main.builtVersion=$(RELEASE)' -o dist/tree/bin/sidecar ./cmd/sidecar
@@ -74,6 +72,8 @@ package:
 	gzip -9n dist/tree/share/man/man1/*.1
 	mkdir -p dist/tree/share/doc/sidecar
 	cp -R README.md CHANGELOG.md docs dist/tree/share/doc/sidecar
+	.ci/notices >dist/tree/share/doc/sidecar/THIRD-PARTY-NOTICES
+	printf 'sidecar (%s) unstable; urgency=medium\n\n  * See CHANGELOG.md.\n\n -- %s  %s\n' '$(RELEASE)' '$(MAINTAINER)' "$$(date -R)" | gzip -9n >dist/changelog.gz
 	chmod -R u=rwX,go=rX dist/tree
 	cd dist && find tree -type f | sort | \
 		tar --owner=0 --group=0 --transform 's,^tree,sidecar-$(RELEASE),' -czf sidecar-$(RELEASE)-linux-$(ARCH).tar.gz -T -

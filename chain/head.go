@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	keyName      = "sidecar"
 	originPrefix = "sidecar/"
 
 	// A slot is a whole disk block, so that writing one cannot tear the other.
@@ -40,59 +39,6 @@ func newHostID() string {
 	var id [8]byte
 	_, _ = rand.Read(id[:]) // it cannot fail
 	return hex.EncodeToString(id[:])
-}
-
-// keyPair is an Ed25519 key in the text forms of package note.
-type keyPair struct {
-	private, public string
-	signer          note.Signer
-}
-
-func newKeyPair() (keys keyPair, err error) {
-	if keys.private, keys.public, err = note.GenerateKey(rand.Reader, keyName); err != nil {
-		return keys, err
-	}
-	keys.signer, err = note.NewSigner(keys.private)
-	return keys, err
-}
-
-func loadKeyPair(dir string) (keys keyPair, err error) {
-	if keys.private, err = readKey(dir, signerFile); err != nil {
-		return keys, err
-	}
-	if keys.public, err = readKey(dir, verifierFile); err != nil {
-		return keys, err
-	}
-	if keys.signer, err = note.NewSigner(keys.private); err != nil {
-		return keys, errBadKey
-	}
-	verifier, err := note.NewVerifier(keys.public)
-	if err != nil || verifier.KeyHash() != keys.signer.KeyHash() {
-		return keys, errBadKey
-	}
-	return keys, nil
-}
-
-var errBadKey = errors.New("the signing key is missing or damaged")
-
-func readKey(dir, name string) (string, error) {
-	text, err := os.ReadFile(filepath.Join(dir, name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", errBadKey
-	}
-	return strings.TrimSpace(string(text)), err
-}
-
-func loadVerifier(dir string) (note.Verifier, error) {
-	public, err := readKey(dir, verifierFile)
-	if err != nil {
-		return nil, err
-	}
-	verifier, err := note.NewVerifier(public)
-	if err != nil {
-		return nil, errBadKey
-	}
-	return verifier, nil
 }
 
 // signSlot returns the bytes of a slot that holds head, signed.
@@ -124,8 +70,8 @@ func unpackSlot(slot []byte) []byte {
 }
 
 // openCheckpoint checks a checkpoint's signature and reads it.
-func openCheckpoint(signed []byte, verifier note.Verifier) (Head, error) {
-	opened, err := note.Open(signed, note.VerifierList(verifier))
+func openCheckpoint(signed []byte, key publicKey) (Head, error) {
+	opened, err := key.open(signed)
 	if err != nil {
 		return Head{}, err
 	}
@@ -140,7 +86,7 @@ func openCheckpoint(signed []byte, verifier note.Verifier) (Head, error) {
 	return Head{Host: host, Size: int64(body.Size), Root: tlog.Hash(body.Hash), Checkpoint: signed}, nil
 }
 
-// isOtherKey reports whether [openCheckpoint] found no signature of the verifier's.
+// isOtherKey reports whether [openCheckpoint] found no signature of the key's.
 func isOtherKey(err error) bool { return errors.As(err, new(*note.UnverifiedNoteError)) }
 
 // slots is the head file as it was found.
@@ -151,7 +97,7 @@ type slots struct {
 	head   Head
 }
 
-func readSlots(dir string, verifier note.Verifier) (slots, error) {
+func readSlots(dir string, key publicKey) (slots, error) {
 	var s slots
 	file, err := os.Open(filepath.Join(dir, headFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -165,7 +111,7 @@ func readSlots(dir string, verifier note.Verifier) (slots, error) {
 	}
 	split := min(slotSize, len(s.raw))
 	for i, slot := range [][]byte{s.raw[:split], s.raw[split:]} {
-		head, err := openCheckpoint(unpackSlot(slot), verifier)
+		head, err := openCheckpoint(unpackSlot(slot), key)
 		s.valid[i] = err == nil
 		if err == nil && (s.head.Checkpoint == nil || head.Size > s.head.Size) {
 			s.head, s.newest = head, i

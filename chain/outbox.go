@@ -70,7 +70,7 @@ func (o *Outbox) Advance(ctx context.Context, checkpoint []byte) error {
 		at.add(line, line.Leaf())
 	}
 	if at.end.Seq != head.Size || at.root() != head.Root {
-		return errors.New("the log's lines are not those that its head signs")
+		return errNotAsSigned
 	}
 	cuts = append(cuts, at)
 	o.head, o.cuts = head, cuts
@@ -100,18 +100,59 @@ func (o *Outbox) Prefix(size int64) (Position, tlog.Hash, error) {
 
 // Excerpt returns the excerpt that starts at a position before the head, and where it ends.
 func (o *Outbox) Excerpt(from Position) (Excerpt, Position, error) {
-	cut := o.cuts[min(o.after(from.Seq), len(o.cuts)-1)]
-	e := Excerpt{From: from.Seq, Head: Head{Host: o.head.Host, Size: cut.end.Seq, Root: cut.root()}}
-	for line, err := range Lines(o.dir, from, cut.end.Seq) {
+	return o.ExcerptWithin(from, MaxBatch)
+}
+
+// ExcerptWithin is [Outbox.Excerpt] of at most some bytes, or else of one line.
+func (o *Outbox) ExcerptWithin(from Position, most int64) (Excerpt, Position, error) {
+	next := min(o.after(from.Seq), len(o.cuts)-1)
+	cut, e := o.cuts[next], Excerpt{From: from.Seq}
+	start, end := from, cut.end.Seq
+	isShort := cut.end.Offset-from.Offset > most
+	if isShort { // its root must be worked out, from the cut before
+		cut = o.cuts[next-1].clone()
+		start = cut.end
+	}
+	for line, err := range Lines(o.dir, start, end) {
 		if err != nil {
 			return Excerpt{}, from, err
 		}
-		e.Lines = append(append(e.Lines, line.Bytes...), '\n')
+		if line.Seq > from.Seq && line.End().Offset-from.Offset > most {
+			break
+		}
+		if isShort {
+			cut.add(line, line.Leaf())
+		}
+		if line.Seq >= from.Seq {
+			e.Lines = append(append(e.Lines, line.Bytes...), '\n')
+		}
+	}
+	e.Head = Head{Host: o.head.Host, Size: cut.end.Seq, Root: cut.root()}
+	if isShort { // only what the writer has signed is signed
+		if err := o.checkRest(cut.clone(), o.cuts[next]); err != nil {
+			return Excerpt{}, from, err
+		}
 	}
 	slot, err := o.keys.signSlot(e.Head)
 	e.Head.Checkpoint = unpackSlot(slot)
 	return e, cut.end, err
 }
+
+// checkRest makes sure that the lines from one place on still lead to a cut.
+func (o *Outbox) checkRest(at, cut stretch) error {
+	for line, err := range Lines(o.dir, at.end, cut.end.Seq) {
+		if err != nil {
+			return err
+		}
+		at.add(line, line.Leaf())
+	}
+	if at.root() != cut.root() {
+		return errNotAsSigned
+	}
+	return nil
+}
+
+var errNotAsSigned = errors.New("the log's lines are not those that its head signs")
 
 // No checkpoint starts with this line, so neither can pass for the other.
 const attestationOrigin = "sidecar attests\n"
@@ -123,11 +164,11 @@ func (o *Outbox) Attest(line string) ([]byte, error) {
 
 // AttestedBy returns the line that a key's holder gave to [Outbox.Attest].
 func AttestedBy(key string, signed []byte) (string, error) {
-	verifier, err := verifierFor(key)
+	public, err := parsePublicKey(key)
 	if err != nil {
 		return "", err
 	}
-	opened, err := note.Open(signed, note.VerifierList(verifier))
+	opened, err := public.open(signed)
 	if err != nil {
 		return "", err
 	}
@@ -140,26 +181,12 @@ func AttestedBy(key string, signed []byte) (string, error) {
 
 // HeadSignedBy checks a checkpoint's signature and reads it.
 func HeadSignedBy(key string, checkpoint []byte) (Head, error) {
-	verifier, err := verifierFor(key)
+	public, err := parsePublicKey(key)
 	if err != nil {
 		return Head{}, err
 	}
 	if len(checkpoint) > slotSize-slotHeader {
 		return Head{}, fmt.Errorf("a checkpoint of %d bytes does not fit in a head", len(checkpoint))
 	}
-	return openCheckpoint(checkpoint, verifier)
-}
-
-// IsPublicKey reports whether text is a key as a state's key.pub holds it.
-func IsPublicKey(text string) bool {
-	_, err := verifierFor(text)
-	return err == nil
-}
-
-func verifierFor(key string) (note.Verifier, error) {
-	verifier, err := note.NewVerifier(key)
-	if err != nil || verifier.Name() != keyName || strings.ContainsAny(key, "\r\n") { // base64 lets those through
-		return nil, errors.New("not a public key of sidecar's")
-	}
-	return verifier, nil
+	return openCheckpoint(checkpoint, public)
 }

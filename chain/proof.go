@@ -8,26 +8,11 @@ import (
 	"slices"
 
 	"github.com/transparency-dev/formats/proof"
-	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
 // MaxProof is more than the length of any proof: the longest line in base64, and the rest.
 const MaxProof = 2 * MaxBatch
-
-// ErrNotAKey means that some text is not what [PublicKey] returns.
-var ErrNotAKey = errors.New("not a public key, which is one line that starts with " + keyName + "+")
-
-// PublicKey returns the key that checks a state's checkpoints and proofs, as a signed-note verifier key.
-func PublicKey(dir string) (string, error) {
-	report, err := VerifyHead(dir)
-	if err != nil {
-		return "", err
-	} else if err := report.Err(); err != nil {
-		return "", err
-	}
-	return readKey(dir, verifierFile)
-}
 
 // Prove returns a C2SP tlog-proof that a receipt is under a verified head.
 // The receipt's line is the proof's extra data. It reads the whole log.
@@ -61,7 +46,15 @@ func Prove(dir string, head Head, seq int64) ([]byte, error) {
 	if err != nil || tlog.CheckRecord(path, head.Size, head.Root, seq, receipt.Leaf()) != nil {
 		return nil, errors.New("the log changed, or could not be read, while the proof was being made")
 	}
-	p := proof.TLogProof{Index: uint64(seq), Checkpoint: head.Checkpoint, ExtraData: receipt.Bytes}
+	key, err := loadPublicKey(dir)
+	if err != nil {
+		return nil, err
+	}
+	text, signature, err := key.underOrigin(head)
+	if err != nil {
+		return nil, err
+	}
+	p := proof.TLogProof{Index: uint64(seq), Checkpoint: []byte(text + "\n" + signature), ExtraData: receipt.Bytes}
 	for _, hash := range path {
 		p.Hashes = append(p.Hashes, hash)
 	}
@@ -70,16 +63,16 @@ func Prove(dir string, head Head, seq int64) ([]byte, error) {
 
 // CheckProof returns the receipt that a proof is about, and the head that
 // includes it, if that head was signed with the key. It needs no state.
-func CheckProof(text []byte, publicKey string) (Line, Head, error) {
-	verifier, err := note.NewVerifier(publicKey)
+func CheckProof(text []byte, keyText string) (Line, Head, error) {
+	key, err := parsePublicKey(keyText)
 	if err != nil {
-		return Line{}, Head{}, ErrNotAKey
+		return Line{}, Head{}, err
 	}
 	p, err := parseProof(text)
 	if err != nil {
 		return Line{}, Head{}, err
 	}
-	head, err := openCheckpoint(p.Checkpoint, verifier)
+	head, err := openCheckpoint(p.Checkpoint, key)
 	if isOtherKey(err) {
 		return Line{}, Head{}, errors.New("its checkpoint was not signed with this key")
 	} else if err != nil {

@@ -16,7 +16,7 @@ func TestEveryEarlierCheckpointIsAPrefixAndItsTwinIsNot(t *testing.T) {
 	}
 	keys, err := loadKeyPair(dir)
 	require.NoError(t, err)
-	verifier, err := loadVerifier(dir)
+	verifier, err := loadPublicKey(dir)
 	require.NoError(t, err)
 	for size, checkpoint := range checkpoints {
 		report, err := VerifyAgainst(dir, checkpoint)

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -52,9 +51,9 @@ func TestCheckpointCanBeCheckedWithThePublicKeyAlone(t *testing.T) {
 	for _, line := range readLines(t, dir, Position{}, 5) {
 		root = reference.add(t, line.Bytes)
 	}
-	verifier, err := loadVerifier(dir)
+	verifier, err := loadPublicKey(dir)
 	require.NoError(t, err)
-	opened, err := note.Open(checkpoint, note.VerifierList(verifier))
+	opened, err := verifier.open(checkpoint)
 	require.NoError(t, err)
 	require.Equal(t, fmt.Sprintf("sidecar/%s\n5\n%s\n", verify(t, dir).Head.Host, root), opened.Text)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -95,11 +94,11 @@ func besideWriter(dir string, run func() (*audit, error)) (Report, error) {
 // audit is a report, and what a writer needs to carry on from it.
 type audit struct {
 	Report
-	verifier note.Verifier
-	slots    slots
-	lines    stretch // those that are signed, as far as they have been checked
-	last     Line    // the last signed line
-	tail     int64   // bytes after it
+	key   publicKey
+	slots slots
+	lines stretch // those that are signed, as far as they have been checked
+	last  Line    // the last signed line
+	tail  int64   // bytes after it
 }
 
 func (a *audit) found(verdict Verdict, format string, args ...any) {
@@ -115,14 +114,14 @@ func auditHead(dir string) (*audit, error) {
 		return nil, err
 	}
 	a := &audit{Report: Report{Verdict: Intact}}
-	a.verifier, err = loadVerifier(dir)
+	a.key, err = loadPublicKey(dir)
 	if errors.Is(err, errBadKey) {
 		a.found(HeadDamaged, "the public key is missing or damaged, so no head can be checked")
 		return a, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if a.slots, err = readSlots(dir, a.verifier); err != nil {
+	if a.slots, err = readSlots(dir, a.key); err != nil {
 		return nil, err
 	}
 	a.Head = a.slots.head
@@ -143,7 +142,7 @@ func auditLog(dir string, checkpoint []byte) (*audit, error) {
 	}
 	saved := Head{Host: a.Head.Host, Root: a.lines.root()}
 	if checkpoint != nil {
-		saved, err = openCheckpoint(checkpoint, a.verifier)
+		saved, err = openCheckpoint(checkpoint, a.key)
 		if isOtherKey(err) {
 			a.found(RolledBack, "the checkpoint was signed with another key, so this is not the log that it came from")
 			return a, nil

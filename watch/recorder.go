@@ -102,8 +102,7 @@ func (r *Recorder) Unrecorded() []string {
 	if !drained {
 		return everything
 	}
-	polled, _ := r.Listener.Unwatched()
-	return append(polled, r.hints.Pending()...)
+	return append(r.Listener.Polled(), r.hints.Pending()...)
 }
 
 // Mend makes the store fit to use, if it is not.

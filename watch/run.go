@@ -110,6 +110,7 @@ func (r *Recorder) Run(ctx context.Context) {
 			if IsWiped(r.Failure()) {
 				return
 			}
+			r.Listener.NoticeMounts()
 			r.cover(ctx, timetable, now)
 		}
 	}
@@ -168,7 +169,7 @@ func (r *Recorder) cover(ctx context.Context, t *timetable, now time.Time) {
 		if statAll || what.rereadAll || missing {
 			what.targets = r.Scope().Layout.RootNames()
 		} else if !now.Before(t.poll) {
-			what.targets, _ = r.Listener.Unwatched()
+			what.targets = r.Listener.Polled()
 			defer func(start time.Time) { t.poll = now.Add(pollingShare * time.Since(start)) }(time.Now())
 		}
 		return r.pass(ctx, what, steps)

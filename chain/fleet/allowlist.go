@@ -28,10 +28,11 @@ func (list Allowlist) add(fields []string) error {
 		return nil
 	}
 	// No error repeats the key, which may be the private one by mistake.
-	if len(fields) != 2 || !chain.IsPublicKey(fields[1]) {
+	name := fields[0]
+	key, err := chain.StoredKey(fields[len(fields)-1])
+	if len(fields) != 2 || err != nil {
 		return errors.New("expected a host's name, then the text of the key.pub in its state")
 	}
-	name, key := fields[0], fields[1]
 	if earlier, listed := list[name]; listed && earlier != key {
 		return fmt.Errorf("%s is listed with two keys", name)
 	}

@@ -3,12 +3,12 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	consumerName = "collector"
-
 	lanes       = 16 // hosts whose syncs can overlap
 	prefetch    = 32 // messages asked for at a time, and queued in one lane
 	queuePerLog = 4 * window
@@ -25,10 +23,14 @@ const (
 
 // Collector gathers hosts' logs into a store. A stream has one collector.
 type Collector struct {
-	Store   Store
-	Broker  Broker
-	Allowed Allowlist  // nil to trust each host's first key
-	Tell    func(News) // called from many goroutines
+	Store    Store
+	Broker   Broker
+	Allowed  Allowlist  // nil to trust each host's first key
+	Replicas int        // of the stream; 0 for three on a cluster that has room, and otherwise one
+	Tell     func(News) // called from many goroutines
+
+	key       collectorKey
+	strangers atomic.Int64 // refused hosts that have been given a folder
 }
 
 func (c *Collector) tell(kind, host, detail string) {
@@ -46,19 +48,23 @@ func (c *Collector) Run(ctx context.Context) error {
 	if err := c.Store.enrol(c.Allowed); err != nil {
 		return err
 	}
+	c.key, err = c.Store.loadKey()
+	if err != nil {
+		return err
+	}
 	intakes := c.newIntakes()
 	retry := backoff{first: firstPause, longest: 5 * time.Second}
 	said := "" // the failure that was told last
 	begun := false
 	for {
 		err := c.Broker.session(ctx, func(ctx context.Context, conn *nats.Conn) error {
-			consumer, err := subscribe(ctx, conn)
+			consumer, err := c.subscribe(ctx, conn)
 			if err != nil {
 				return err
 			}
 			retry.reset()
 			said, begun = "", true
-			c.tell(NewsCollecting, "", fmt.Sprintf("from %s into %s", c.Broker, c.Store.dir))
+			c.tell(NewsCollecting, "", fmt.Sprintf("from %s into %s, with the key %s", c.Broker, c.Store.dir, c.key.public()))
 			return dispatch(ctx, conn, consumer, intakes)
 		}, nats.Name("sidecar collect"))
 		switch {
@@ -66,6 +72,8 @@ func (c *Collector) Run(ctx context.Context) error {
 			return nil // being told to stop is no failure
 		case !begun && (errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrPermissionViolation)):
 			return fmt.Errorf("%s refuses the collector's credentials: %w", c.Broker, err)
+		case !begun && errors.Is(err, errRival):
+			return err
 		case err.Error() != said:
 			said = err.Error()
 			c.tell(NewsWaiting, "", fmt.Sprintf("for %s: %s", c.Broker, said))
@@ -80,34 +88,6 @@ func (c *Collector) newIntakes() []*intake {
 		intakes[i] = &intake{c, map[string]challenge{}, map[string]time.Time{}}
 	}
 	return intakes
-}
-
-// subscribe makes the stream, unless the operator has, and starts at its oldest message.
-func subscribe(ctx context.Context, conn *nats.Conn) (jetstream.Consumer, error) {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return nil, err
-	}
-	stream, err := js.Stream(ctx, streamName)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: streamName, Subjects: []string{logPrefix + "*"}, Retention: jetstream.WorkQueuePolicy,
-			// A host that floods fills only its own share, and pushes nothing out.
-			MaxMsgSize: maxMessage, MaxMsgsPerSubject: queuePerLog, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true,
-			DenyDelete: true, DenyPurge: true,
-		})
-	}
-	if errors.Is(err, nats.ErrNoResponders) {
-		err = jetstream.ErrJetStreamNotEnabled
-	}
-	if err != nil {
-		return nil, err
-	}
-	// A new consumer gets what a killed collector had been handed at once, and in order.
-	if err := stream.DeleteConsumer(ctx, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, err
-	}
-	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy})
 }
 
 var laneSeed = maphash.MakeSeed()
@@ -130,7 +110,7 @@ func dispatch(ctx context.Context, conn *nats.Conn, consumer jetstream.Consumer,
 	}
 	// Not consumer.Messages: when a small batch arrives very fast, that fails to ask for the next, and idles for 30 s.
 	for {
-		batch, err := consumer.Fetch(prefetch, jetstream.FetchContext(ctx))
+		batch, err := consumer.Fetch(prefetch, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(2*time.Second)) // by which a lost node is noticed
 		if err != nil {
 			return err
 		}
@@ -152,7 +132,7 @@ func (in *intake) serve(conn *nats.Conn, delivery jetstream.Msg) {
 	}
 	a, ok := in.take(name, delivery.Data(), stored)
 	_ = delivery.Ack()
-	if text, err := json.Marshal(a); ok && err == nil {
-		_ = conn.Publish(answerSubject(name), text)
+	if ok {
+		_ = conn.PublishMsg(in.key.sign(name, a))
 	}
 }

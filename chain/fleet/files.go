@@ -29,10 +29,7 @@ func saveJSON[T any](path string, value T) error {
 	if err != nil {
 		return err
 	}
-	if err := durable.WriteFile(path+".next", append(text, '\n')); err != nil {
-		return err
-	}
-	return durable.Rename(path+".next", path)
+	return durable.Replace(path, append(text, '\n'))
 }
 
 // saveUnsyncedJSON is for what changes with every message, and what a loss of power may take.

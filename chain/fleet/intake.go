@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"sidecar/chain"
@@ -53,6 +54,7 @@ func (in *intake) take(name string, raw []byte, stored time.Time) (a answer, ok 
 	if _, listed := in.Allowed[name]; in.Allowed != nil && !listed {
 		a.Refusal = "the host is not on its allowlist"
 		in.complain(NewsRefused, name, "it is not on the allowlist; its key is "+m.key)
+		in.noteStranger(name, m.key)
 		return a, true
 	}
 	d, err := in.Store.open(name, true)
@@ -72,6 +74,19 @@ func (in *intake) take(name string, raw []byte, stored time.Time) (a answer, ok 
 		_ = saveUnsyncedJSON(in.Store.notesPath(name, "contact"), heard) // it may fail for the same reason
 	}
 	return a, true
+}
+
+// noteStranger has a survey show a host that the allowlist refuses. Hosts that make up names cannot fill the disk.
+func (in *intake) noteStranger(name, key string) {
+	const most = 256
+	_, err := os.Stat(in.Store.notesPath(name, ""))
+	if err != nil && in.strangers.Add(1) > most {
+		return
+	}
+	heard := in.Store.readContact(name)
+	heard.Refused = key
+	_ = os.MkdirAll(in.Store.notesPath(name, ""), 0o700)
+	_ = saveUnsyncedJSON(in.Store.notesPath(name, "contact"), heard) // the news has been told anyway
 }
 
 // admit does what a well-signed message calls for, and fills in the answer.

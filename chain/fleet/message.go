@@ -17,9 +17,10 @@ import (
 const (
 	protocol = 1
 
-	maxPreamble = 16 << 10 // what comes before a message's receipts
-	maxMessage  = maxPreamble + chain.MaxBatch
-	maxName     = 63
+	maxPreamble   = 16 << 10 // what comes before a message's receipts
+	usualPreamble = 2 << 10  // which is more than it takes today
+	maxMessage    = maxPreamble + chain.MaxBatch
+	maxName       = 63
 
 	streamName = "SIDECAR"
 	logPrefix  = "sidecar.log."  // and a name: where a host publishes
@@ -104,7 +105,7 @@ func unseal(name string, raw []byte) (*message, error) {
 	preamble := min(len(raw), maxPreamble) - len(parts[5])
 	m, lines := &message{key: string(parts[0]), raw: raw}, raw[preamble:]
 	text, err := chain.AttestedBy(m.key, raw[len(m.key)+1:preamble])
-	if err != nil {
+	if stored, _ := chain.StoredKey(m.key); err != nil || stored != m.key {
 		return nil, errors.New("its signature is not valid")
 	}
 	err = json.Unmarshal([]byte(text), &m.statement)

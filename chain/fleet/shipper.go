@@ -31,6 +31,7 @@ const (
 type Destination struct {
 	Broker    Broker
 	Name      string
+	Collector string        // its key; empty to trust the first that answers
 	Heartbeat time.Duration // zero for [DefaultHeartbeat]
 }
 
@@ -52,6 +53,7 @@ type Shipper struct {
 	progress  Progress
 	problem   error // what progress.Problem puts in words
 	challenge string
+	doubt     error          // about who gave the last answer. Its word is followed, since sending harms nothing, but is not passed on
 	sent      chain.Position // what the broker has taken, which may yet be lost
 	answering backoff        // for an answer
 	sending   backoff        // for the broker to take a message, which may go unanswered or be slow
@@ -131,10 +133,16 @@ func (r refusal) Error() string { return string(r) }
 func isRefusal(err error) bool { return errors.As(err, new(refusal)) }
 
 // A [Progress] is stored with its problem in words alone, so these words must stay.
-const refusedByCollector = "the collector refuses: "
+const (
+	refusedByCollector = "the collector refuses: "
+	notTheCollector    = "the answers are not the collector's: "
+)
 
 // Refused reports whether shipping waits for somebody to act at the collector.
 func (p Progress) Refused() bool { return strings.HasPrefix(p.Problem, refusedByCollector) }
+
+// Unvouched reports whether somebody answers for the receipts who is not the known collector.
+func (p Progress) Unvouched() bool { return strings.HasPrefix(p.Problem, notTheCollector) }
 
 var errUnanswered = errors.New("the collector has not answered")
 
@@ -142,11 +150,12 @@ var errUnanswered = errors.New("the collector has not answered")
 type link struct {
 	stream  jetstream.JetStream
 	answers *nats.Subscription
+	largest int64 // message that the broker takes
 }
 
 func (s *Shipper) connect(ctx context.Context, work func(context.Context, link) error) error {
 	err := s.to.Broker.session(ctx, func(ctx context.Context, conn *nats.Conn) (err error) {
-		var l link
+		l := link{largest: conn.MaxPayload()}
 		if l.answers, err = conn.SubscribeSync(answerSubject(s.to.Name)); err != nil {
 			return err
 		}
@@ -230,19 +239,19 @@ func (s *Shipper) catchUp(ctx context.Context, l link) error {
 		failure := cmp.Or(unreadable, readErr, resumeErr)
 		switch {
 		case last.Refusal != "" && (last.Fresh || last.Challenge == ""):
-			return refusal(refusedByCollector + last.Refusal)
+			return cmp.Or(s.doubt, error(refusal(refusedByCollector+last.Refusal)))
 		case last.Fresh && failure != nil:
 			return refusal("the log cannot be shipped: " + failure.Error())
 		case last.Fresh && s.progress.Verified >= goal:
-			return nil
+			return s.doubt
 		case s.progress.Verified > before:
 			idle = 0
-			s.note(nil)
+			s.note(s.doubt)
 		default:
 			// Learning the challenge takes one round and the place another. More means a rival under this name.
 			idle++
 			if idle > 4 {
-				return errors.New("the collector answers, but takes nothing")
+				return cmp.Or(s.doubt, errors.New("the collector answers, but takes nothing"))
 			}
 		}
 	}
@@ -253,7 +262,7 @@ func (s *Shipper) publish(ctx context.Context, l link) (ids []string, readErr, e
 	for more := true; more; more = readErr == nil && s.sent.Seq < s.outbox.Head().Size && len(ids) < window {
 		excerpt, end := chain.Excerpt{}, s.sent
 		if s.sent.Seq < s.outbox.Head().Size {
-			excerpt, end, readErr = s.outbox.Excerpt(s.sent)
+			excerpt, end, readErr = s.outbox.ExcerptWithin(s.sent, l.largest-usualPreamble)
 		}
 		id := rand.Text()
 		sealed, err := seal(s.outbox, statement{
@@ -261,6 +270,9 @@ func (s *Shipper) publish(ctx context.Context, l link) (ids []string, readErr, e
 		}, excerpt)
 		if err != nil {
 			return nil, nil, err
+		}
+		if int64(len(sealed)) > l.largest {
+			return nil, nil, refusal(fmt.Sprintf("receipt %d needs a message of %d bytes, and the broker's max_payload is %d; raise that", s.sent.Seq, len(sealed), l.largest))
 		}
 		limited, cancel := context.WithTimeout(ctx, s.sending.next())
 		_, err = l.stream.Publish(limited, logPrefix+s.to.Name, sealed)
@@ -292,6 +304,10 @@ func (s *Shipper) awaitAnswers(ctx context.Context, l link, ids []string) (answe
 		if err != nil || !slices.Contains(ids, a.To) {
 			continue
 		}
+		doubt := s.vouch(signerOf(heard))
+		if doubt != nil || round.To == "" {
+			s.doubt = doubt
+		}
 		a.Fresh, a.Refusal = a.Fresh || round.Fresh, cmp.Or(round.Refusal, a.Refusal)
 		round = a
 		if a.To == ids[len(ids)-1] {
@@ -322,8 +338,12 @@ func (s *Shipper) note(problem error) {
 	if problem != nil {
 		s.progress.Problem = fmt.Sprintf("%.500s", problem)
 	}
+	shown := s.progress
+	if s.doubt != nil {
+		shown.Verified, shown.Problem = 0, s.doubt.Error()
+	}
 	path := progressPath(s.from.Dir)
 	_ = os.Mkdir(filepath.Dir(path), 0o700) // the cache may have been deleted
-	_ = saveUnsyncedJSON(path, s.progress)  // shipping goes on with a full disk
-	s.from.Noted(s.progress)
+	_ = saveUnsyncedJSON(path, shown)       // shipping goes on with a full disk
+	s.from.Noted(shown)
 }

@@ -16,6 +16,7 @@ import (
 
 // Store is the folder in which a collector keeps everything:
 //
+//	collector.key           the seed of the key that signs its answers
 //	hosts/NAME/             the copy of the host's log
 //	notes/NAME/trust        its key and its open alarms
 //	notes/NAME/contact      when it was last heard from, and what it said
@@ -59,7 +60,8 @@ type contact struct {
 	At      time.Time `json:"at"`
 	Size    int64     `json:"size"` // of the host's own log
 	Summary Summary   `json:"summary"`
-	Failure string    `json:"failure"` // why the collector could not store what came since
+	Failure string    `json:"failure"`           // why the collector could not store what came since
+	Refused string    `json:"refused,omitempty"` // the key that it has come with since, while the allowlist lacks it
 }
 
 func (s Store) readContact(name string) contact {

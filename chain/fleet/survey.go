@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -43,6 +44,7 @@ type SurveyOptions struct {
 type Survey struct {
 	State      string `json:"state"`
 	Collecting bool   `json:"collecting"`
+	Key        string `json:"key"`     // the collector's own, once it has run
 	Pins       string `json:"pins"`    // the fingerprint that hosts are held to, if any
 	Divided    bool   `json:"divided"` // hosts' pins differ, and no fingerprint is that of most
 	Hosts      []Host `json:"hosts"`
@@ -54,6 +56,7 @@ type Host struct {
 	State       string     `json:"state"`
 	LastContact *time.Time `json:"last_contact"` // null if there has been none
 	Silent      bool       `json:"silent"`
+	Refused     bool       `json:"refused"` // it ships, and is not on the allowlist
 	Verified    int64      `json:"verified"`
 	Behind      int64      `json:"behind"` // receipts that it had at that contact and the copy lacks
 	Fingerprint string     `json:"fingerprint"`
@@ -75,6 +78,9 @@ func (s Store) Survey(options SurveyOptions) (Survey, error) {
 	folders, err := os.ReadDir(s.notesPath("", ""))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return survey, err
+	}
+	if key, err := s.readKey(); err == nil {
+		survey.Key = key.public()
 	}
 	hosts := make([]Host, len(folders))
 	var reading errgroup.Group
@@ -122,6 +128,9 @@ func (s Store) describe(name string, options SurveyOptions) Host {
 		Fingerprint: heard.Summary.Fingerprint, Alarms: append([]Alarm{}, t.Alarms...), Reported: heard.Summary,
 		Key: t.Key, Verdict: "none", Problem: event.Text(heard.Failure), Earlier: []event.Text{},
 	}
+	if heard.Refused != "" {
+		h.Refused, h.Silent, h.Key = true, false, cmp.Or(t.Key, heard.Refused)
+	}
 	if !heard.At.IsZero() {
 		h.LastContact = &heard.At
 	}
@@ -130,7 +139,7 @@ func (s Store) describe(name string, options SurveyOptions) Host {
 		h.Problem = event.Text(err.Error())
 	}
 	h.Behind = max(0, heard.Size-h.Verified)
-	if h.Silent || h.Problem != "" {
+	if h.Silent || h.Refused || h.Problem != "" {
 		h.State = worse(h.State, Degraded)
 	}
 	for i, a := range h.Alarms {

@@ -9,6 +9,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+	"golang.org/x/sys/unix"
 
 	"sidecar/chain"
 	"sidecar/chain/blob"
@@ -18,12 +19,22 @@ import (
 func blobsDir(dir string) string  { return filepath.Join(dir, "blobs") }
 func indexPath(dir string) string { return filepath.Join(dir, "cache", "index") }
 
+// firstMapSize is generous to a writer, since growing the map waits for every reader. It leaves room under ulimit -v.
+func firstMapSize(readOnly bool) int {
+	if readOnly {
+		return 0
+	}
+	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Getrlimit(unix.RLIMIT_AS, &limit)
+	return int(min(1<<30, limit.Cur/64))
+}
+
 func openBolt(path string, readOnly bool) (db *bolt.DB, err error) {
 	err = guard(func() error {
 		db, err = bolt.Open(path, 0o600, &bolt.Options{
 			ReadOnly:        readOnly,
 			Timeout:         time.Nanosecond, // do not wait for the file's lock
-			InitialMmapSize: 1 << 30,         // growing the map would wait for every reader
+			InitialMmapSize: firstMapSize(readOnly),
 			FreelistType:    bolt.FreelistMapType,
 		})
 		return err

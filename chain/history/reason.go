@@ -18,6 +18,12 @@ const (
 	RootNewAgent  Reason = "a new agent, which is not watched yet"
 )
 
+// Why a mount point in a root is not entered.
+const (
+	OtherFilesystem Reason = "another filesystem, or outside the root"
+	VolumeAway      Reason = "what was mounted there is not mounted now"
+)
+
 // Why a file's content is not stored.
 const (
 	Symlink   Reason = "symlink"

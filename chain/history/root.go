@@ -42,6 +42,8 @@ type Root struct {
 	RuleDirs []event.Text `json:"ruleDirs,omitempty"` // globs for further folders of operator rules
 	Imported []event.Text `json:"imported,omitempty"` // paths that pins import
 
+	Volumes []event.Text `json:"volumes,omitempty"` // the mount points in it that the owner has approved
+
 	Unfollowed []Import `json:"unfollowed,omitempty"` // what its pins import from outside the roots
 	Elsewhere  []Import `json:"elsewhere,omitempty"`  // folders of memory that a project's settings name outside it
 

@@ -3,6 +3,7 @@ package replay
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -51,6 +52,13 @@ func (r *Report) Blocks(seq int64) iter.Seq2[Block, error] {
 			}
 		}
 	}
+}
+
+// GaveContext reports whether some host's event of a number is a context.assembled.
+func (r *Report) GaveContext(seq int64) bool {
+	return slices.ContainsFunc(r.order, func(n int) bool {
+		return r.log.typeOf(n) == event.ContextAssembled && r.log.nodes[n].seq == float64(seq)
+	})
 }
 
 func (l *Log) emptyBlock(n int) Block {

@@ -20,6 +20,7 @@ func collectCommand(a *app) *cobra.Command {
 	var (
 		access    config.Access
 		allowlist string
+		replicas  uint8
 	)
 	command := &cobra.Command{
 		Use:   "collect [URL]",
@@ -38,7 +39,10 @@ allowlist. A rollback, a fork, a new key or an unexplained new chain is an alarm
 			if url == "" {
 				return exit.Usagef("name the NATS server, as in nats://host:4222, or set NATS_URL")
 			}
-			collector := fleet.Collector{Store: fleet.StoreIn(a.session.State), Tell: func(news fleet.News) { printNews(a, news) }}
+			if replicas > 5 {
+				return exit.Usagef("--replicas is at most 5, which is JetStream's limit")
+			}
+			collector := fleet.Collector{Store: fleet.StoreIn(a.session.State), Replicas: int(replicas), Tell: func(news fleet.News) { printNews(a, news) }}
 			if collector.Broker, err = access.Broker(url); err != nil {
 				return err
 			}
@@ -53,6 +57,7 @@ allowlist. A rollback, a fork, a new key or an unexplained new chain is an alarm
 	}
 	flags := command.Flags()
 	flags.Var(nameFlag{&allowlist}, "allowlist", "collect only the hosts in `FILE`, which has a name and a public key on each line")
+	flags.Uint8Var(&replicas, "replicas", 0, "keep the stream on `N` servers (default 3 on a cluster that has room, and otherwise 1)")
 	flags.StringVar(&access.Credentials, "creds", "", "log in with `FILE`: a creds file, an nkey seed, user:password or a token")
 	flags.StringVar(&access.CA, "tlsca", "", "trust the CA certificates in `FILE`")
 	flags.StringVar(&access.Cert, "tlscert", "", "present the client certificate in `FILE`")

@@ -208,7 +208,7 @@ func TestAnotherFilesystemInsideARootIsRefused(t *testing.T) {
 		w.ok("sync")
 		s := w.status(3)
 		require.Equal(w, "shop/covered", s.Unchecked[0].Name)
-		require.Equal(w, "shop/new", s.Refused[0].Name)
+		require.Equal(w, "shop/new", s.Unchecked[1].Name)
 		require.Equal(w, []string{"created shop/covered/a.md"}, changes(w.receipts()))
 	})
 }

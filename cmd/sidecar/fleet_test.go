@@ -337,8 +337,17 @@ func TestAnAllowlistAsPeopleSaveIt(t *testing.T) {
 	s.collect("--allowlist", s.path("hosts.txt"), "--json")
 	require.Contains(t, s.exits(3, "fleet").stdout, "SILENT: never")
 	require.Contains(t, stranger.once(), "not on its allowlist")
+	require.Contains(t, stranger.exits(3, "status").stdout, "not on its allowlist")
 	listed.once()
-	require.Len(t, s.fleet(0).Hosts, 1)
+	require.Regexp(t, `web-2 .*REFUSED`, s.exits(3, "fleet").stdout)
+	require.NoDirExists(t, s.copyOf("web-2"))
+
+	s.collector.stop()
+	s.write("hosts.txt", s.read("hosts.txt")+"web-2 "+stranger.ok("proof", "key"))
+	s.collect("--allowlist", s.path("hosts.txt"))
+	stranger.once()
+	stranger.status(0)
+	require.Len(t, s.fleet(0).Hosts, 2)
 
 	s.write("hosts.txt", "\nweb-1\n")
 	require.Contains(t, s.exits(2, "collect", "--allowlist", s.path("hosts.txt")).stderr, "line 2")

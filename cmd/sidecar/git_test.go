@@ -12,7 +12,7 @@ import (
 
 // team makes the root a clone, with a teammate's beside it. Its first commit has only CLAUDE.md.
 const team = `
-printf '[user]\nname = Owner\nemail = owner@example.com\n[init]\ndefaultBranch = main\n[pull]\nrebase = false\n' >~/.gitconfig
+printf '[user]\nname = Owner\nemail = owner@example.com\n[init]\ndefaultBranch = main\n[pull]\nrebase = false\n[maintenance]\nauto = false\n[receive]\nautogc = false\n[core]\nfsync = none\n' >~/.gitconfig
 git init -q --bare ../origin
 git init -q . && git remote add origin ../origin
 seq -f 'rule %g' 12 >CLAUDE.md && commit && git tag first

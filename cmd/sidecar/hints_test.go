@@ -178,6 +178,17 @@ func TestTheSameLinesInSeveralProjectsAreAHint(t *testing.T) {
 	require.Len(t, w.hints(), 2)
 }
 
+func TestALineInTheMemoriesOfOneProjectsSubagentsIsNoHint(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", instructions)
+	w.ok("run", "--once", "--project", w.root)
+	for _, agent := range []string{"planner", "reviewer", "tester"} {
+		w.save(".claude/agent-memory/"+agent+"/MEMORY.md", "Scratch notes are kept elsewhere, and not committed.\n")
+	}
+	require.Len(t, w.recordedNames(), 4)
+	require.Empty(t, w.hints())
+}
+
 func TestMemoryThatAStrangerWroteIsAHint(t *testing.T) {
 	w := newWorld(t)
 	need(t, isolated, "the right to learn writers")

@@ -40,7 +40,7 @@ func TestAThirdPartyChecksAProofWithOnlyTheKey(t *testing.T) {
 		third.write(third.dir+"/key.json", asSavedOnWindows(w.ok("proof", "key", "--json")))
 		require.JSONEq(w, checked, third.ok("proof", "check", "proof.json", "--key", "key.json", "--json"))
 
-		for _, part := range []string{"extra ", "index ", "sidecar/", "— sidecar "} {
+		for _, part := range []string{"extra ", "index ", "sidecar/", "— sidecar/"} {
 			third.write(third.dir+"/twin", flip(proof, strings.Index(proof, part)+len(part)))
 			require.Contains(w, third.exits(1, "proof", "check", "twin", "--key", key).stdout, "the proof does not hold")
 		}

@@ -89,6 +89,9 @@ func (f replayFlags) options(hasBlobs bool) (replay.Options, error) {
 }
 
 func printReplay(a *app, r query.ReplayReport, err error, flags replayFlags) error {
+	if err == nil && flags.seq != replay.AnySeq && !r.GaveContext(flags.seq) {
+		return fmt.Errorf("no event numbered %d records a text that was given to an agent", flags.seq)
+	}
 	if err == nil && a.json {
 		err = printReplayJSON(a, r, flags)
 	} else if err == nil {
@@ -147,9 +150,7 @@ func printReplayWords(a *app, r query.ReplayReport, flags replayFlags) error {
 			say(style.ReplayBlock(block) + "\n")
 			shown = true
 		}
-		if !shown && flags.seq != replay.AnySeq {
-			say(fmt.Sprintf("No event numbered %d records a text that was given to an agent.\n\n", flags.seq))
-		} else if !shown {
+		if !shown {
 			say("No event records a text that was given to an agent.\n\n")
 		}
 	}

@@ -190,7 +190,8 @@ func TestReplayShowsWhatTheAgentWasGiven(t *testing.T) {
 			require.Equal(w, given[i], strings.ReplaceAll(text, "  | ", ""))
 			require.NotContains(w, verdict, "waiting")
 		}
-		require.Contains(w, w.ok("replay", "--context", "--seq", "0"), "No event numbered 0")
+		require.Contains(w, w.exits(1, "replay", "--context", "--seq", "0").stderr, "no event numbered 0")
+		require.Empty(w, w.exits(1, "replay", "--context", "--seq", "99999", "--json").stdout)
 		require.NotContains(w, w.ok("replay", "--json"), "The pin")
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -85,7 +86,8 @@ func serviceInstallCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Write a systemd unit, enable it and start it",
-		Long: `Write a systemd unit that runs sidecar, enable it and start it.
+		Long: `Write a systemd unit that runs sidecar, enable it and start it. On macOS, which
+is untested, it is a launchd agent.
 
 By default it is a unit of your own. With --system it runs as root for one user,
 who can read the record and use hooks, while only root can approve, restore or
@@ -301,6 +303,9 @@ func describeChange(a *app, plan service.Plan, system bool) string {
 		return "Stopped the service and removed " + path + ". The record stays.\n"
 	}
 	lines := []string{"Wrote " + path + ". sidecar is running, and starts again at each login.", "Its messages: journalctl --user -u sidecar"}
+	if runtime.GOOS == "darwin" {
+		lines[1] = "Its messages: ~/Library/Logs/sidecar.log"
+	}
 	if system {
 		name := ui.Escape(a.system.User.Name)
 		lines = []string{

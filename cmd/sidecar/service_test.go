@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -87,7 +88,8 @@ func TestAUsersServiceIsInstalledRunAndRemoved(t *testing.T) {
 	require.Contains(t, preview, w.read(unit))
 	require.Equal(t, "--user daemon-reload\n--user enable sidecar.service\n--user restart sidecar.service\n", w.read(calls))
 	require.Contains(t, w.read(unit), "\nType=notify\n")
-	require.Contains(t, w.read(unit), "\nRestartPreventExitStatus=4\n", "a panic exits 2, and must restart")
+	require.Contains(t, w.read(unit), "\nRestart=always\n", "a stray SIGTERM exits 0, and must restart")
+	require.Contains(t, w.read(unit), "\nRestartPreventExitStatus=4 EXEC\n", "a panic exits 2, and must restart")
 	w.checkUnit(unit, "--user")
 
 	p := w.startUnit(unit)
@@ -148,6 +150,10 @@ func TestAUnitCarriesOddPathsAndTheAgentsVariables(t *testing.T) {
 	require.Contains(t, w.read(unit), fmt.Sprintf(`ExecStart="%s/100%%%% $odd; dir/sidecar" run --state "%[1]s/100%%%% $$odd; dir/a\\b"`, w.dir))
 	require.Contains(t, w.read(unit), fmt.Sprintf(`Environment="CODEX_HOME=%s/100%%%% $odd; dir/\"codex\""`, w.dir))
 	w.checkUnit(unit, "--user") // which finds the program only if it reads the path as we meant it
+	condition := regexp.MustCompile(`(?m)^Condition.*`).FindString(w.read(unit))
+	require.Zero(t, w.finish(w.program("systemd-analyze", "condition", condition)).code)
+	w.remove(odd + "/sidecar")
+	require.Equal(t, 1, w.finish(w.program("systemd-analyze", "condition", condition)).code, "a program that is gone is not started")
 	require.Contains(t, w.exits(2, "service", "install", "--state", "two\nlines").stderr, "not plain text")
 	require.Regexp(t, `replaces these settings of the earlier unit:\n  ExecStart=.* --state .*\n$`, w.ok("service", "install"))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 )
 
@@ -72,7 +73,12 @@ func TestOnlyTheCollectorsWordCountsAsShipped(t *testing.T) {
 	s.collector.stop()
 	s.remove(s.state)
 	s.collect(s.broker.url)
+	key := gjson.Get(s.finish(s.program(sidecar, "fleet", "--json")).stdout, "key").Str
+	require.Contains(t, m.once(), "--ship-collector "+key)
+	m.status(3)
+	m.once("--ship-collector", key)
 	m.once()
+	m.status(0)
 	s.requireCopy("web-1", m)
 }
 

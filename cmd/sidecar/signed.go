@@ -18,7 +18,7 @@ func readCheckpoint(path string) ([]byte, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return readSigned("checkpoint", path, 64<<10)
+	return readSigned("checkpoint", path, 1<<20) // room for a hundred witnesses' signatures, of any algorithm
 }
 
 // readSigned returns a file as sidecar printed it, however it has been saved

@@ -4,7 +4,7 @@
 // any symbolic link, escape or crossing of a mount on the way: openat2 with
 // RESOLVE_BENEATH, RESOLVE_NO_SYMLINKS and RESOLVE_NO_XDEV. Where openat2 is
 // missing, or SIDECAR_NO_OPENAT2 is set, a walk of one component at a time with
-// O_NOFOLLOW gives the same refusals.
+// O_NOFOLLOW gives the same refusals. Only the mounts that [Root.Enter] names are crossed.
 //
 // Paths are relative to the root, with "" for the root itself. [os.Root] would
 // not do: it follows links that stay inside.
@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -34,10 +35,10 @@ var (
 // Root is an open directory. Hold it briefly: while it is open, its disk cannot
 // be unmounted and its deletion raises no notification.
 type Root struct {
-	fd         int
-	walk       bool   // do without openat2
-	mount      int64  // the mount that the root is on
-	mountEpoch uint64 // see [Root.Stamp]
+	start
+	volumes    []string // see [Root.Enter]
+	walk       bool     // do without openat2
+	mountEpoch uint64   // see [Root.Stamp]
 	activity   atomic.Int64
 	asUser     bool       // see [OpenAsUser]
 	making     sync.Mutex // folders, so that nothing is put in one before it has its owner
@@ -74,18 +75,16 @@ func (r *Root) Activity() int64 { return r.activity.Load() }
 // open returns a descriptor for rel, following no link at any depth.
 func (r *Root) open(rel string, flags int) (int, error) {
 	defer r.activity.Add(1)
-	if !r.walk {
-		return openBeneath(r.fd, rel, flags)
+	if slices.Contains(r.volumes, rel) {
+		volume, err := r.openVolume(rel, flags)
+		return volume.fd, err
 	}
-	return openByWalk(r.fd, rel, flags, r.checkMount)
-}
-
-func (r *Root) checkMount(fd int) error {
-	mount, err := mountID(fd)
-	if err == nil && mount != r.mount {
-		return unix.EXDEV
-	}
-	return err
+	return r.fromStart(rel, func(from start, below string) (int, error) {
+		if !r.walk {
+			return openBeneath(from.fd, below, flags)
+		}
+		return openByWalk(from.fd, below, flags, from.checkMount)
+	})
 }
 
 func anyMount(int) error { return nil }
@@ -187,6 +186,8 @@ func refusal(op, rel string, err error) error {
 		err = ErrLink
 	case errors.Is(err, unix.EXDEV):
 		err = ErrEscape
+	case errors.Is(err, unix.EBUSY):
+		err = errors.New("it is a mount point, so it cannot be replaced; write what sidecar show gives into it")
 	}
 	return &fs.PathError{Op: op, Path: rel, Err: err}
 }

@@ -15,9 +15,13 @@ func mountID(fd int) (int64, error) {
 	return int64(info.ID.Device), err
 }
 
-func exchange(dir int, a, b string) error { return unix.RenameatxNp(dir, a, dir, b, unix.RENAME_SWAP) }
+func renameExchange(dir int, a, b string) error {
+	return unix.RenameatxNp(dir, a, dir, b, unix.RENAME_SWAP)
+}
 
-func renameExclusive(dir int, from, to string) error {
+func forgetLinkCount(int, string) {}
+
+func renameNoReplace(dir int, from, to string) error {
 	return unix.RenameatxNp(dir, from, dir, to, unix.RENAME_EXCL)
 }
 

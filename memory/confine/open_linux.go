@@ -73,12 +73,17 @@ func mountID(fd int) (int64, error) {
 	return int64(info.ID.Device), err
 }
 
-func exchange(dir int, a, b string) error {
+func renameExchange(dir int, a, b string) error {
 	return unix.Renameat2(dir, a, dir, b, unix.RENAME_EXCHANGE)
 }
 
-func renameExclusive(dir int, from, to string) error {
+func renameNoReplace(dir int, from, to string) error {
 	return unix.Renameat2(dir, from, dir, to, unix.RENAME_NOREPLACE)
+}
+
+// forgetLinkCount has the kernel ask again, where it would go on saying that a file has two names.
+func forgetLinkCount(dir int, name string) {
+	_ = unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW|unix.AT_STATX_FORCE_SYNC, unix.STATX_BASIC_STATS, new(unix.Statx_t))
 }
 
 // chownLink hands over what is at a name, if that is still a link.

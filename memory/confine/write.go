@@ -109,7 +109,7 @@ func makeFolder(parent int, name string, mode uint32, owner *Owner) error {
 	// Each step is taken whatever came of the last: the folder stays, and the next try takes it as it is.
 	chownErr := owner.chown(fd)
 	chmodErr := unix.Fchmod(fd, mode)
-	syncErr := unix.Fsync(fd)
+	syncErr := folder.Sync()
 	return syncFolderAfter(parent, cmp.Or(chownErr, chmodErr, syncErr))
 }
 
@@ -125,8 +125,9 @@ func syncFolder(dir int) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd)
-	return unix.Fsync(fd)
+	folder := os.NewFile(uintptr(fd), ".")
+	defer folder.Close()
+	return folder.Sync() // which on macOS is F_FULLFSYNC, as a bare fsync is not
 }
 
 // Replace puts a version at rel atomically and durably, making folders as needed.
@@ -139,9 +140,12 @@ func syncFolder(dir int) error {
 //  4. exchange the two names: a crash leaves the old version under the displaced name
 //  5. sync the folder
 func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
-	parts := strings.Split(rel, "/")
 	r.making.Lock()
-	made, err := makeFolders(r.fd, parts[:len(parts)-1], r.checkMount, func(i int) (uint32, *Owner) { return v.folderMode(i + 1), nil })
+	made, err := r.fromStart(strings.TrimSuffix(rel, path.Base(rel)), func(from start, below string) (int, error) {
+		parts := strings.Split(below, "/")
+		above := strings.Count(rel, "/") - strings.Count(below, "/")
+		return makeFolders(from.fd, parts[:len(parts)-1], from.checkMount, func(i int) (uint32, *Owner) { return v.folderMode(above + i + 1), nil })
+	})
 	r.making.Unlock()
 	if err != nil {
 		return false, refusal("mkdir", rel, err)
@@ -168,7 +172,7 @@ func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
 				_ = unix.Unlinkat(dir, spare, 0)
 			}
 		}
-		return syncFolderAfter(dir, explainRename(err))
+		return syncFolderAfter(dir, err)
 	})
 	return displaced, err
 }
@@ -183,7 +187,7 @@ func (r *Root) Rewrite(rel string, v Version, isFree func(old string) bool) erro
 		if err := writeDraft(dir, draft, base, v); err != nil {
 			return err
 		}
-		err := explainRename(exchange(dir, draft, base))
+		err := exchange(dir, draft, base)
 		if err == nil && !isFree(beside(rel, draftPrefix)) {
 			err = cmp.Or(exchange(dir, draft, base), ErrUnstable)
 		}
@@ -205,13 +209,6 @@ func (r *Root) Unlink(rels ...string) error {
 // IsDiskFault reports whether a write failed in a way that may have left a part of it done, and leftovers.
 func IsDiskFault(err error) bool {
 	return errors.Is(err, unix.EIO) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) || errors.Is(err, unix.EROFS)
-}
-
-func explainRename(err error) error {
-	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENOTSUP) {
-		return errors.New("its filesystem cannot exchange two names, so a write that raced the restore could be lost")
-	}
-	return err
 }
 
 // writeDraft writes a version under the draft's name, for the owner of what it will replace. After an error the caller deletes it.
@@ -245,7 +242,7 @@ func writeDraft(dir int, draft, base string, v Version) error {
 func (r *Root) Displace(rel string) error {
 	return r.inParent("remove", rel, func(dir int, base string) error {
 		err := renameExclusive(dir, base, Displaced(base))
-		return syncFolderAfter(dir, explainRename(err))
+		return syncFolderAfter(dir, err)
 	})
 }
 

@@ -76,7 +76,7 @@ func ownLevels(rows []Row) ([]Level, error) {
 func foreignLevels(rows []Row) (levels []Level) {
 	position := map[string]int{}
 	for _, row := range rows {
-		digest := row.Get("hbp_sha256")
+		digest := cmp.Or(row.Get("hbp_sha256"), row.Get("sha256"))
 		for _, value := range row.Fields() {
 			if !strings.HasSuffix(value, CenterSuffix) {
 				continue

@@ -33,6 +33,9 @@ func TestForeignCentersGoAsTheIndexFirstNamesThemOrElseByNumber(t *testing.T) {
 	index, err := ParseIndex([]byte("R|f=b-CENTER.hbp\nR|a-CENTER.hbp|prev=b-CENTER.hbp|hbp_sha256=AB\n"))
 	require.NoError(t, err)
 	require.Equal(t, Index{Levels: []Level{{Name: "b-CENTER.hbp"}, {"a-CENTER.hbp", []string{"AB"}}}}, index)
+	index, err = ParseIndex([]byte("R|a-CENTER.hbp|sha256=CD\n"))
+	require.NoError(t, err)
+	require.Equal(t, []Level{{"a-CENTER.hbp", []string{"CD"}}}, index.Levels)
 	require.Equal(t, []Level{{Name: "L2-CENTER.hbp"}, {Name: "L09-CENTER.hbp"}, {Name: "L10-CENTER.hbp"}},
 		ByName([]string{"L10-CENTER.hbp", "L1.notepad", "L2-CENTER.hbp", "L09-CENTER.hbp"}))
 }

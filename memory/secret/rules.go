@@ -42,7 +42,7 @@ var ownRules = []rule{
 	{
 		ID: "password", Regex: `(?i:password|passphrase|密码|密钥)\**(?: is |[:：是])[\s*"'\x60]*([!#-&(-_a-~]{7,}[\w!#%@])`, Entropy: 3, isForProse: true,
 		Keywords:   []string{"password", "passphrase", "密码", "密钥"},
-		Allowlists: []allowlist{{Regexes: []string{`^\D*$`, `^[$<{\[(/~]`, `://`, `\w\(`, joinedWords}}},
+		Allowlists: []allowlist{{Regexes: []string{`^\D*$`, `^[$<{\[(/~]`, `^-.*\}`, `://`, `\w\(`, joinedWords}}},
 	},
 }
 

@@ -41,6 +41,7 @@ func TestCredentialsAreFoundAsNotesQuoteThem(t *testing.T) {
 func TestOrdinaryNotesHaveNone(t *testing.T) {
 	for _, line := range []string{
 		"- The API key lives in 1Password, under Shop.", "export SHOP_TOKEN=$SHOP_TOKEN", "api_key: YOUR_API_KEY_HERE", "postgres://shop:${PASSWORD}@db/shop",
+		"pg://${USER:-app}:${DB_PASSWORD:-app_pass}@db:5432/shop",
 		"Fixed in " + made(40, "0123456789abcdef"), "originSessionId: 3f9a61c2-7b1d-4e55-9c0a-5d2e8f6b4a13", "Use sk-learn-2026 for the task-scheduler-v2-migration-plan",
 		"**Key job IDs:** `nightly-fax-digest-008`", "encryptionKey: [REDACTED-2026x9Qw]", "max_tokens: 1000000000", "Bearer tokens expire in 2026-12-31T00:00:00Z",
 	} {

@@ -4,19 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
-
-	"github.com/fsnotify/fsnotify"
 )
 
-// Polling says why some folders are polled rather than watched, or returns "".
+// Shared names a filesystem or a system where notifications cannot be relied on. Polling there is no fault.
+type Shared string
+
+func (s Shared) Error() string { return "memory on " + string(s) + " is polled" }
+
+// Polling says which fault has some folders polled rather than watched, or returns "".
 func (w *Listener) Polling() string {
-	_, cause := w.Unwatched()
-	return whyPolled(cause)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, root := range w.layout().RootNames() {
+		if why := whyPolled(w.polled[root]); why != "" {
+			return why
+		}
+	}
+	return ""
 }
 
-// WouldPoll asks the kernel for one watch, and says why a run would have to poll, or returns "".
+// WouldPoll asks the kernel for one watch, and says which fault would have a run poll, or returns "".
 func WouldPoll() string {
-	kernel, err := fsnotify.NewWatcher()
+	kernel, err := newWatcher()
 	if err == nil {
 		defer kernel.Close()
 		err = kernel.Add("/")
@@ -26,7 +35,7 @@ func WouldPoll() string {
 
 func whyPolled(cause error) string {
 	switch {
-	case cause == nil:
+	case cause == nil, errors.As(cause, new(Shared)):
 		return ""
 	case errors.Is(cause, syscall.ENOSPC):
 		return "the kernel will watch no more folders, so the rest are polled; raise fs.inotify.max_user_watches"

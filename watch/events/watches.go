@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -34,6 +35,7 @@ type Listener struct {
 
 	writers *writers // nil without the privilege
 	calls   calls
+	mounts  *mounts
 
 	cookie     string // a file of our own, touched to mark a place in the queue
 	cookieMu   sync.Mutex
@@ -54,7 +56,8 @@ func Listen(cookie string, hints *Hints, layout func() *roots.Layout) *Listener 
 		ids: map[string]confine.ID{}, paths: map[confine.ID]string{}, polled: map[string]error{}, missed: history.Names{},
 	}
 	w.writers = startWriters()
-	w.kernel, w.broken = fsnotify.NewBufferedWatcher(1024)
+	w.mounts = watchMounts()
+	w.kernel, w.broken = newWatcher()
 	if w.broken != nil {
 		close(w.stopped)
 		return w
@@ -72,6 +75,7 @@ func (w *Listener) Close() {
 		_ = w.kernel.Close()
 	}
 	w.writers.close()
+	w.mounts.close()
 	<-w.stopped
 }
 
@@ -105,9 +109,19 @@ func (w *Listener) listen() {
 	}
 }
 
+// NoticeMounts makes a hint of each mount that has come or gone.
+func (w *Listener) NoticeMounts() {
+	w.mounts.eachChanged(func(point string) {
+		for _, name := range w.layout().NamesAt(point) {
+			w.hints.Add(name, time.Now())
+		}
+	})
+}
+
 // Drain returns once every notification raised before the call has become a
 // hint. It reports false if it cannot be sure of that.
 func (w *Listener) Drain() bool {
+	w.NoticeMounts()
 	w.cookieMu.Lock()
 	defer w.cookieMu.Unlock()
 	select {
@@ -125,10 +139,15 @@ func (w *Listener) Drain() bool {
 	}
 }
 
-// Add watches a folder, or else marks its root for polling.
+// Add watches a folder, and marks its root for polling if that is not enough.
 func (w *Listener) Add(r *roots.Root, path string, id confine.ID) {
+	isInside := history.Within(path, r.Files.Dir)
+	shared := SharedAt(path)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if isInside && shared != "" {
+		w.poll(r, shared)
+	}
 	if known, ok := w.ids[path]; ok && known == id {
 		return
 	}
@@ -142,14 +161,18 @@ func (w *Listener) Add(r *roots.Root, path string, id confine.ID) {
 	switch {
 	case err == nil:
 		w.ids[path], w.paths[id] = id, path
-		if history.Within(path, r.Files.Dir) {
-			w.writers.mark(path)
+		if isInside {
+			_ = w.writers.mark(path, id.Device) // doctor tries the same, and tells
 		}
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 		// Gone already, or a parent that may not be read. Its own parent, or the probe, will tell.
 	default:
-		w.polled[r.NameOf("")], w.missed[r.NameOf("")] = err, true
+		w.poll(r, err)
 	}
+}
+
+func (w *Listener) poll(r *roots.Root, cause error) {
+	w.polled[r.NameOf("")], w.missed[r.NameOf("")] = cause, true
 }
 
 func (w *Listener) remove(path string) {
@@ -215,16 +238,11 @@ func (w *Listener) Forget(names []string) {
 	}
 }
 
-// Unwatched returns the roots that must be polled, and one cause.
-func (w *Listener) Unwatched() (polled []string, cause error) {
+// Polled returns the roots that notifications do not cover.
+func (w *Listener) Polled() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, r := range w.layout().RootNames() {
-		if err := w.polled[r]; err != nil {
-			polled, cause = append(polled, r), err
-		}
-	}
-	return polled, cause
+	return slices.DeleteFunc(w.layout().RootNames(), func(root string) bool { return w.polled[root] == nil })
 }
 
 // Overflowed reports whether notifications have been lost since it was last called.

@@ -11,11 +11,11 @@ import (
 type writers struct{}
 
 // CheckAttribution returns why this process could not learn who writes a file.
-func CheckAttribution() error { return errors.ErrUnsupported }
+func CheckAttribution(...string) error { return errors.ErrUnsupported }
 
 func startWriters() *writers                            { return nil }
 func (*writers) close()                                 {}
-func (*writers) mark(string)                            {}
+func (*writers) mark(string, uint64) error              { return nil }
 func (*writers) unmark(string)                          {}
 func (*writers) take(string, time.Time) *history.Writer { return nil }
 func (*writers) expire(time.Time)                       {}

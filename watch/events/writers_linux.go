@@ -2,7 +2,9 @@ package events
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,16 +25,22 @@ import (
 //
 // A nil *writers knows nothing.
 type writers struct {
-	file    *os.File
-	conn    syscall.RawConn
-	stopped chan struct{}
+	reading sync.WaitGroup
 
 	mu      sync.Mutex
+	groups  map[uint64]*os.File // by device: the kernel will not put a btrfs subvolume or FUSE in a group with another
 	buf     []byte
-	folders map[string]string // by file handle: its path
-	handles map[string]string // the reverse
+	folders map[handle]string // its path
+	handles map[string]handle // the reverse
 	seen    map[string]sighting
 	lastPID sighting // the last process that could still be asked
+}
+
+// handle is how fanotify names a folder.
+type handle struct {
+	device uint64
+	kind   int32
+	bytes  string
 }
 
 type sighting struct {
@@ -50,66 +58,116 @@ func openFanotify() (fd int, err error) {
 	return unix.FanotifyInit(flags, unix.O_RDONLY)
 }
 
-// CheckAttribution returns why this process could not learn who writes a file.
-func CheckAttribution() error {
+// CheckAttribution returns why this process could not learn who writes a file, anywhere or in some folders.
+func CheckAttribution(dirs ...string) error {
 	fd, err := openFanotify()
 	if err != nil {
 		return err
 	}
-	return unix.Close(fd)
+	_ = unix.Close(fd)
+	for _, dir := range dirs {
+		w := newWriters()
+		err := w.mark(dir, 0)
+		w.close()
+		if err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) {
+			return &fs.PathError{Op: "mark", Path: dir, Err: err}
+		}
+	}
+	return nil
 }
 
 // startWriters returns nil without the privilege to learn other processes' ids.
 func startWriters() *writers {
+	if CheckAttribution() != nil {
+		return nil
+	}
+	return newWriters()
+}
+
+func newWriters() *writers {
+	return &writers{
+		groups: map[uint64]*os.File{}, buf: make([]byte, 64<<10),
+		folders: map[handle]string{}, handles: map[string]handle{}, seen: map[string]sighting{},
+	}
+}
+
+// groupFor returns the group that listens to a device, which it starts if need be.
+func (w *writers) groupFor(device uint64) (syscall.RawConn, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if group := w.groups[device]; group != nil {
+		return group.SyscallConn()
+	}
 	fd, err := openFanotify()
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	w := &writers{
-		file: os.NewFile(uintptr(fd), "fanotify"), stopped: make(chan struct{}), buf: make([]byte, 64<<10),
-		folders: map[string]string{}, handles: map[string]string{}, seen: map[string]sighting{},
+	w.groups[device] = os.NewFile(uintptr(fd), "fanotify")
+	conn, err := w.groups[device].SyscallConn()
+	if err != nil {
+		return nil, err
 	}
-	if w.conn, err = w.file.SyscallConn(); err != nil {
-		_ = w.file.Close()
-		return nil
-	}
-	go func() {
-		defer close(w.stopped)
+	w.reading.Go(func() {
 		// It reads at once, since a short-lived writer must be asked before it exits.
-		_ = w.conn.Read(func(fd uintptr) bool {
-			w.drain(fd)
+		_ = conn.Read(func(fd uintptr) bool {
+			w.drain(fd, device)
 			return false
 		})
-	}()
-	return w
+	})
+	return conn, nil
+}
+
+func (w *writers) allGroups() map[uint64]*os.File {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.groups)
 }
 
 func (w *writers) close() {
-	if w != nil {
-		_ = w.file.Close()
-		<-w.stopped
-	}
-}
-
-func handleKey(kind int32, handle []byte) string { return fmt.Sprintf("%d:%s", kind, handle) }
-
-// mark listens to a folder, if its filesystem allows that.
-func (w *writers) mark(path string) {
 	if w == nil {
 		return
 	}
-	handle, _, err := unix.NameToHandleAt(unix.AT_FDCWD, path, 0)
+	for _, group := range w.allGroups() {
+		_ = group.Close()
+	}
+	w.reading.Wait()
+}
+
+// mark listens to a folder, or says why its filesystem does not allow that.
+func (w *writers) mark(path string, device uint64) error {
+	if w == nil {
+		return nil
+	}
+	const onlyToCompare = 0x200 // AT_HANDLE_FID, without which overlayfs gives no handle
+	found, _, err := unix.NameToHandleAt(unix.AT_FDCWD, path, onlyToCompare)
+	if errors.Is(err, unix.EINVAL) { // before Linux 6.5
+		found, _, err = unix.NameToHandleAt(unix.AT_FDCWD, path, 0)
+	}
 	if err != nil {
-		return
+		return err
+	}
+	group, err := w.groupFor(device)
+	if err != nil {
+		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	key := handleKey(handle.Type(), handle.Bytes())
+	key := handle{device, found.Type(), string(found.Bytes())}
 	w.folders[key], w.handles[path] = path, key
-	_ = w.conn.Control(func(fd uintptr) {
+	_ = group.Control(func(fd uintptr) {
 		const events = unix.FAN_MODIFY | unix.FAN_ATTRIB | unix.FAN_CREATE | unix.FAN_DELETE | unix.FAN_MOVE | unix.FAN_EVENT_ON_CHILD | unix.FAN_ONDIR
-		_ = unix.FanotifyMark(int(fd), unix.FAN_MARK_ADD|unix.FAN_MARK_ONLYDIR|unix.FAN_MARK_DONT_FOLLOW, events, unix.AT_FDCWD, path)
+		err = unix.FanotifyMark(int(fd), unix.FAN_MARK_ADD|unix.FAN_MARK_ONLYDIR|unix.FAN_MARK_DONT_FOLLOW, events, unix.AT_FDCWD, path)
 	})
+	return err
+}
+
+// catchUp hears all that has been said so far.
+func (w *writers) catchUp() {
+	for device, group := range w.allGroups() {
+		if conn, err := group.SyscallConn(); err == nil {
+			_ = conn.Control(func(fd uintptr) { w.drain(fd, device) })
+		}
+	}
 }
 
 // unmark stops heeding a folder, having heard what was already said of it.
@@ -117,14 +175,14 @@ func (w *writers) unmark(path string) {
 	if w == nil {
 		return
 	}
-	_ = w.conn.Control(w.drain)
+	w.catchUp()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.folders, w.handles[path])
 	delete(w.handles, path)
 }
 
-func (w *writers) drain(fd uintptr) {
+func (w *writers) drain(fd uintptr, device uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for {
@@ -135,14 +193,14 @@ func (w *writers) drain(fd uintptr) {
 		asked := map[int]*history.Writer{}
 		for events := w.buf[:n]; len(events) > 0; {
 			length := binary.NativeEndian.Uint32(events)
-			w.note(events[:length], asked)
+			w.note(events[:length], device, asked)
 			events = events[length:]
 		}
 	}
 }
 
 // note takes one event: a fanotify_event_metadata, and a fanotify_event_info_fid that ends in a name.
-func (w *writers) note(event []byte, asked map[int]*history.Writer) {
+func (w *writers) note(event []byte, device uint64, asked map[int]*history.Writer) {
 	const maskAt, pidAt, handleLengthAt, handleTypeAt, handleAt = 8, 20, 36, 40, 44
 	number := func(at int) int { return int(int32(binary.NativeEndian.Uint32(event[at:]))) }
 	if len(event) <= handleAt {
@@ -150,7 +208,7 @@ func (w *writers) note(event []byte, asked map[int]*history.Writer) {
 		return
 	}
 	nameAt := handleAt + number(handleLengthAt)
-	folder, ours := w.folders[handleKey(int32(number(handleTypeAt)), event[handleAt:nameAt])]
+	folder, ours := w.folders[handle{device, int32(number(handleTypeAt)), string(event[handleAt:nameAt])}]
 	mask, pid := binary.NativeEndian.Uint64(event[maskAt:]), number(pidAt)
 	isFolder := mask&unix.FAN_ONDIR != 0
 	if !ours || isFolder && mask&(unix.FAN_MOVE|unix.FAN_DELETE) == 0 {
@@ -201,7 +259,7 @@ func (w *writers) take(path string, started time.Time) *history.Writer {
 	if w == nil {
 		return nil
 	}
-	_ = w.conn.Control(w.drain)
+	w.catchUp()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last := w.seen[path]

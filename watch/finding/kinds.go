@@ -32,6 +32,7 @@ const (
 	Damage     Kind = "damage"
 	Stopped    Kind = "stopped"
 	Backup     Kind = "backup"
+	Shipping   Kind = "shipping"
 	Unchecked  Kind = "unchecked"
 	Refused    Kind = "refused"
 	Problem    Kind = "problem"
@@ -90,6 +91,15 @@ func OfBackup(text string, isOverdue bool) Finding {
 	f := Finding{Kind: Backup, Words: Words{Label: "backup", Text: text}, Remedies: []Remedy{{Purpose: ToMend, Args: []string{"backup"}}}}
 	if isOverdue {
 		f.Severity, f.Headline = Degraded, "the copy is more than a day behind"
+	}
+	return f
+}
+
+// OfShipping is shipping that is held up. If it is stuck, somebody has to act before any receipt is safe.
+func OfShipping(text string, isStuck bool) Finding {
+	f := Finding{Kind: Shipping, Words: Words{Label: "shipping", Text: text}}
+	if isStuck {
+		f.Severity, f.Headline = Degraded, "the collector is not keeping this record"
 	}
 	return f
 }
@@ -324,7 +334,9 @@ func OfRefusal(name event.Text, reason history.Reason, path event.Text) Finding 
 		f.Remedies = []Remedy{{ToAllow, []string{"approve", "--link"}, name, true}}
 	case history.RootMissing:
 		f.Remedies = []Remedy{{Purpose: ToDrop, Args: []string{"forget"}, Name: name}}
-	case history.RootOtherDisk:
+	case history.OtherFilesystem:
+		f.Remedies = []Remedy{{Purpose: ToAllow, Args: []string{"approve"}, Name: name}}
+	case history.RootOtherDisk, history.VolumeAway:
 		f.Remedies = []Remedy{{Purpose: IfMoved, Args: []string{"approve"}, Name: name}}
 	case history.RootUnscanned:
 		f.Remedies = []Remedy{{Purpose: ToRecord, Args: []string{"sync"}}}

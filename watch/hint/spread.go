@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sidecar/chain/history"
+	"sidecar/memory/discover"
 	"sidecar/watch/finding"
 	"sidecar/watch/lines"
 	"sidecar/watch/roots"
@@ -26,6 +27,7 @@ const (
 
 // spread finds the lines that enter several projects' memory at once.
 type spread struct {
+	layout     *roots.Layout
 	projects   roots.Projects
 	isPossible bool
 	came       map[string][]lines.Line         // by name
@@ -33,7 +35,15 @@ type spread struct {
 }
 
 func newSpread(v view.View) *spread {
-	return &spread{projects: roots.NewProjects(v.Snapshot, v.Layout), came: map[string][]lines.Line{}, firstCame: map[string]map[string]time.Time{}}
+	return &spread{layout: v.Layout, projects: roots.NewProjects(v.Snapshot, v.Layout), came: map[string][]lines.Line{}, firstCame: map[string]map[string]time.Time{}}
+}
+
+// projectOf takes the memories of a project's subagents as one.
+func (s *spread) projectOf(name string) string {
+	if root, _ := s.layout.Find(name); root != nil && root.Kind == discover.ProjectKind {
+		name = root.NameOf("")
+	}
+	return s.projects.Of(name)
 }
 
 // widen adds to some new edits those just before them, if that makes enough projects.
@@ -44,7 +54,7 @@ func (s *spread) widen(reader *lines.Reader, stretches []lines.Stretch) []lines.
 	first := slices.MinFunc(stretches, func(a, b lines.Stretch) int { return cmp.Compare(a.Edits[0].Seq, b.Edits[0].Seq) }).Edits[0]
 	projects := history.Names{}
 	for _, stretch := range stretches {
-		projects[s.projects.Of(stretch.Name())] = true
+		projects[s.projectOf(stretch.Name())] = true
 	}
 	from, count := first.Seq, 0
 	for edit := range reader.EditsBefore(first.Seq) {
@@ -52,7 +62,7 @@ func (s *spread) widen(reader *lines.Reader, stretches []lines.Stretch) []lines.
 		if count > mostLookedBack || timeOf(first).Sub(edit.At) > atOnce {
 			break
 		}
-		from, projects[s.projects.Of(edit.Name())] = edit.Seq, true
+		from, projects[s.projectOf(edit.Name())] = edit.Seq, true
 	}
 	s.isPossible = len(projects) >= severalProjects
 	if !s.isPossible || from == first.Seq {
@@ -70,7 +80,7 @@ func (s *spread) see(delta lines.Delta, written []lines.Line) {
 		return
 	}
 	name, body := delta.Name(), text.BodyLine(delta.Newer)
-	project := s.projects.Of(name)
+	project := s.projectOf(name)
 	for _, line := range written {
 		if line.Number < body || len(line.Text) < shortestSpread || strings.HasPrefix(line.Text, "#") || text.Gist([]byte(line.Text)) == 0 || line.By.Writer.Is("git") {
 			continue

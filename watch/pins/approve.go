@@ -25,13 +25,14 @@ type Request struct {
 // owner was shown is what is approved, whatever happens to the file meanwhile.
 type Proposal struct {
 	Name   string
-	Pin    *Pin          // a pin to move to Pin.Now
-	Also   bool          // its earlier versions stay approved
-	Unread bool          // it came from upstream, and needs only to be read
-	Link   *history.File // a link to accept: symbolic, or a file that has hard links
-	Import bool          // Place is a file that the pin of this name imports from outside the roots
-	Memory bool          // with Import: Place is the folder to which the settings of this name move memory
-	Place  string        // where Link leads or, with no Link or Import, where the root of this name now is
+	Pin    *Pin           // a pin to move to Pin.Now
+	Also   bool           // its earlier versions stay approved
+	Unread bool           // it came from upstream, and needs only to be read
+	Link   *history.File  // a link to accept: symbolic, or a file that has hard links
+	Import bool           // Place is a file that the pin of this name imports from outside the roots
+	Memory bool           // with Import: Place is the folder to which the settings of this name move memory
+	Place  string         // where Link leads or, with no Link or Import, where the root or the mount point of this name now is
+	Mount  history.Reason // with Place: why the mount point is not entered
 }
 
 // Propose returns what a request would approve.
@@ -105,6 +106,10 @@ func (p *Pin) rewind(s *history.Snapshot, seq int64) error {
 func proposePlaces(v view.View, asked history.Names) (proposals []Proposal) {
 	for _, obstacle := range v.Obstacles() {
 		root, rel := v.Layout.Find(string(obstacle.Name))
+		isMount := obstacle.Reason == history.OtherFilesystem || obstacle.Reason == history.VolumeAway
+		if root != nil && isMount && asked[string(obstacle.Name)] {
+			proposals = append(proposals, Proposal{Name: string(obstacle.Name), Place: root.RealPath(rel), Mount: obstacle.Reason})
+		}
 		if root == nil || rel != "" {
 			continue
 		}
@@ -178,6 +183,8 @@ func Approve(v view.View, proposals []Proposal, actor history.Actor) (records []
 
 func (p Proposal) watchPlace(v view.View, d *roots.Draft) error {
 	switch {
+	case p.Mount != "":
+		d.SetVolume(p.Name, p.Mount == history.OtherFilesystem)
 	case p.Memory:
 		return d.WatchMovedMemory(p.Place)
 	case p.Import:

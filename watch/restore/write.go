@@ -70,7 +70,7 @@ func (w *Writer) Write(root *roots.Root, steps []*Step) (map[string]history.File
 			if displaced[i], err = w.write(door, *step); err != nil {
 				step.Refusal = history.ReasonOf(err).Error()
 			}
-			if confine.IsDiskFault(err) {
+			if confine.IsDiskFault(err) || errors.Is(err, confine.ErrRaced) {
 				w.littered.Store(true)
 			}
 			return nil
@@ -202,7 +202,7 @@ func (w *Writer) collectLeftovers(root *roots.Root, door *confine.Root, dir stri
 	for _, l := range listed {
 		names = append(names, l.Name)
 		if leftover, hasValue := confine.IsLeftover(l.Name); hasValue {
-			displaced[history.Join(dir, l.Name)] = true
+			displaced[history.Join(dir, confine.DisplacedName(l.Name))] = true
 		} else if leftover {
 			_ = door.Remove(history.Join(dir, l.Name)) // it is only litter
 		}
@@ -225,7 +225,9 @@ func (w *Writer) collectLeftovers(root *roots.Root, door *confine.Root, dir stri
 		return versions
 	})
 	for rel, known := range versions {
-		if err == nil {
+		// The first round may only free the name that the second needs.
+		for round := 0; round < 2 && err == nil; round++ {
+			_ = door.Resume(rel) // what cannot be mended stays on disk
 			_, err = w.collectDisplaced(door, rel, root.NameOf(rel), func(f history.File) bool { return slices.ContainsFunc(known, f.SameContent) })
 		}
 	}

@@ -16,7 +16,7 @@ func (d *Draft) Resettle() (watched, waiting []history.Root) {
 	for i := range d.Roots {
 		root := &d.Roots[i]
 		existed := root.Dir != ""
-		root.Identity = ""
+		root.Identity, root.Volumes = "", nil
 		if AwaitsClone(*root) { // as it did on the other machine
 			waiting = append(waiting, *root)
 		}

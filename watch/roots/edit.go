@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory/account"
 	"sidecar/memory/discover"
@@ -85,6 +86,19 @@ func (d *Draft) AcceptPlace(name, place string) error {
 		return err
 	}
 	return checkOwned(place)
+}
+
+// SetVolume has a name be read from what is mounted there, or again from the folder that was under it.
+func (d *Draft) SetVolume(name string, isMounted bool) {
+	rootName, rel := history.Split(name)
+	root := d.named(rootName)
+	if root == nil {
+		return
+	}
+	root.Volumes = slices.DeleteFunc(slices.Clone(root.Volumes), func(volume event.Text) bool { return string(volume) == rel })
+	if isMounted {
+		root.Volumes = append(root.Volumes, event.Text(rel))
+	}
 }
 
 // WatchImport watches one file that a pin imports from outside the roots.

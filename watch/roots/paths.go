@@ -27,11 +27,16 @@ const (
 
 // Open opens the root's door, with the rights that it is to be read with.
 func (r *Root) Open() (*confine.Root, error) {
+	open := confine.OpenAsUser
 	named := !r.Discovered && (len(r.Only) == 0 || r.Kind == discover.ProjectKind || r.Name == history.OwnRoot)
 	if named && !account.Controlled(string(r.Path)) && !account.Controlled(r.Files.Dir) {
-		return confine.Open(r.Files.Dir)
+		open = confine.Open
 	}
-	return confine.OpenAsUser(r.Files.Dir)
+	door, err := open(r.Files.Dir)
+	if err == nil {
+		door.Enter(history.Strings(r.Volumes))
+	}
+	return door, err
 }
 
 // Locate is [confine.Locate], but a link of a served user's leads only where they could follow it.

@@ -230,7 +230,8 @@ func (w *walk) failed(e entry, err error) error {
 		err = confine.ErrUnstable
 	}
 	// What we choose not to read is only refused, unless it hides something that matters.
-	byChoice := errors.Is(err, confine.ErrTooLarge) || errors.Is(err, confine.ErrEscape)
+	// A mount matters wherever a link would.
+	byChoice := errors.Is(err, confine.ErrTooLarge) || errors.Is(err, confine.ErrEscape) && !w.root.Files.Selects(e.rel, true)
 	return w.block(e.rel, err, byChoice && e.was == nil && !e.hadBelow && !w.Layout.PinsWhole(w.root.NameOf(e.rel)))
 }
 

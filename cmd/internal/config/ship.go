@@ -23,6 +23,7 @@ import (
 type Ship struct {
 	URL       string   `toml:"url"`
 	Name      string   `toml:"name"`
+	Collector string   `toml:"collector"`
 	Heartbeat Duration `toml:"heartbeat"`
 	Access
 }
@@ -48,8 +49,8 @@ func checkRecordedURL(url string) error {
 }
 
 // Destination returns where to ship, or nil if neither the file nor the url says.
-// The url and the name, from flags, override the file's.
-func (c Config) Destination(url, name string) (*fleet.Destination, error) {
+// The url, the name and the collector's key, from flags, override the file's.
+func (c Config) Destination(url, name, collector string) (*fleet.Destination, error) {
 	s := c.Ship
 	url = cmp.Or(url, s.URL)
 	if url == "" {
@@ -59,8 +60,12 @@ func (c Config) Destination(url, name string) (*fleet.Destination, error) {
 	if err := fleet.CheckName(name); err != nil {
 		return nil, exit.Usagef("%v; choose a name with --ship-name", err)
 	}
+	collector = strings.ToLower(strings.TrimSpace(cmp.Or(collector, s.Collector)))
+	if err := fleet.CheckCollectorKey(collector); collector != "" && err != nil {
+		return nil, exit.Usagef("%v", err)
+	}
 	broker, err := Access{c.absolute(s.Credentials), c.absolute(s.CA), c.absolute(s.Cert), c.absolute(s.Key)}.Broker(url)
-	return &fleet.Destination{Broker: broker, Name: name, Heartbeat: s.Heartbeat.d}, err
+	return &fleet.Destination{Broker: broker, Name: name, Collector: collector, Heartbeat: s.Heartbeat.d}, err
 }
 
 func machineName() string {

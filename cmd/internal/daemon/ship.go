@@ -131,6 +131,8 @@ func (d *daemon) noteProgress(p fleet.Progress, quiet bool) {
 	case p.Problem == before.Problem:
 	case p.Problem == "":
 		d.printer.say("Shipping has resumed.")
+	case p.Unvouched():
+		d.printer.say("Shipping cannot be relied on, since " + ui.Escape(p.Problem))
 	default:
 		d.printer.say("Shipping is held up, and resumes by itself once it can: " + ui.Escape(p.Problem))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
+	"sidecar/cmd/internal/query"
 	"sidecar/cmd/internal/ui"
 	"sidecar/fs"
 	"sidecar/memory/confine"
@@ -123,6 +124,11 @@ func (s Setup) watches() Finding {
 		why = events.WouldPoll()
 	}
 	if why == "" {
+		for _, dir := range s.watchedDirs() {
+			if shared := events.SharedAt(dir); shared != "" {
+				return c.ok("%s is on %s, which gives no notice of every write, so it is polled", dir, string(shared))
+			}
+		}
 		if limit := inotifyLimit("watches"); limit > 0 {
 			return c.ok("the kernel gives notice of changes, in up to %s", ui.Count(limit, "folder"))
 		}
@@ -148,9 +154,29 @@ func (s Setup) attribution() Finding {
 	if s.Guest {
 		return c.ok("left to the system service, which is root")
 	}
-	if err := events.CheckAttribution(); err != nil {
+	var inFolder *os.PathError
+	err := events.CheckAttribution(s.watchedDirs()...)
+	if errors.As(err, &inFolder) {
+		return c.found(Warning, fmt.Sprintf("the filesystem of %s does not name who wrote a change (fanotify: %v)", inFolder.Path, inFolder.Err),
+			"use Linux 6.8 or later, or another filesystem; an agent with hooks is named in any case")
+	}
+	if err != nil {
 		return c.found(Warning, fmt.Sprintf("a run by this user cannot name who wrote a change (fanotify: %v)", err),
 			"for that, run sidecar as root on Linux 5.9 or later")
 	}
 	return c.ok("a run by this user names who wrote each change")
+}
+
+// watchedDirs returns the roots and their volumes, less those that may hang.
+func (s Setup) watchedDirs() (dirs []string) {
+	for _, root := range s.Status.Watched {
+		if slices.ContainsFunc(s.Status.Unchecked, func(o query.Obstacle) bool { return o.Name == root.Name }) {
+			continue
+		}
+		dirs = append(dirs, root.RealPath(""))
+		for _, volume := range root.Volumes {
+			dirs = append(dirs, root.RealPath(string(volume)))
+		}
+	}
+	return dirs
 }

@@ -21,7 +21,10 @@ func Head(state string) (chain.Head, error) {
 // Checkpoint verifies the log, and returns its signed head.
 func Checkpoint(state string) (chain.Head, error) {
 	report, err := verifiedHead(state)
-	return report.Head, err
+	if err != nil {
+		return report.Head, err
+	}
+	return chain.Publish(state, report.Head)
 }
 
 // Proof is what proof --json prints.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"sidecar/chain"
@@ -48,12 +49,13 @@ func (r *Status) AddShipping(state string, ship config.Ship, head chain.Head, is
 	} else if s.Problem != "" {
 		notice += ": " + s.Problem
 	}
-	r.Add(finding.OfNote(notice))
+	r.Add(finding.OfShipping(notice, p.Refused() || p.Unvouched()))
 }
 
 // Summary returns what a host tells its collector of a report.
 func (r *Status) Summary() fleet.Summary {
+	own := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Kind == finding.Shipping }) // which the collector knows better
 	return fleet.Summary{
-		State: r.State, Running: r.Running, Fingerprint: r.Pins.Fingerprint, Differing: r.DifferingPins(), Incidents: len(r.Incidents),
+		State: own.Worst().State(), Running: r.Running, Fingerprint: r.Pins.Fingerprint, Differing: r.DifferingPins(), Incidents: len(r.Incidents),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"sidecar/chain/history"
 	"sidecar/cmd/internal/engine"
 	"sidecar/cmd/internal/query"
 	"sidecar/cmd/internal/ui"
@@ -52,6 +53,10 @@ func (s Style) Offer(o query.Offer) string {
 	}
 	name, place := s.Paint(ui.Strong, s.Show(o.Name)), ui.Escape(o.Place)
 	switch {
+	case o.Mount == history.OtherFilesystem:
+		text += name + " is a mount point. What is mounted at " + place + " will be watched and stored.\n"
+	case o.Mount == history.VolumeAway:
+		text += name + " is a mount point no longer. It will be read from what is now at " + place + ", and what is not there counts as deleted.\n"
 	case o.Memory:
 		text += name + " moves memory to " + place + ". All the Markdown there will be watched and stored.\n"
 	case o.Import:

@@ -35,6 +35,10 @@ func (s Style) Fleet(survey fleet.Survey, now time.Time) string {
 			p.section(ui.Bad, []row{{"alarm " + id, h.Name + ": " + ui.Escape(alarm.Detail)}, {"", "both heads are in " + ui.Escape(alarm.Evidence)}},
 				step{"if meant:", p.Command("fleet", "accept", h.Name, id)}, step{"if not:", p.Command("fleet", "dismiss", h.Name, id)})
 		}
+		if h.Refused {
+			p.section(ui.Warning, []row{{"refused", h.Name + " is not on the allowlist. To collect it, add this line there and restart the collector:"}},
+				step{"", ui.Escape(h.Name + " " + h.Key)}, step{"if not:", p.Command("fleet", "forget", h.Name)})
+		}
 		if h.Problem != "" {
 			p.section(ui.Warning, []row{{"problem", h.Name + ": " + ui.Escape(h.Problem)}})
 		}
@@ -54,13 +58,16 @@ func summariseFleet(hosts []fleet.Host) string {
 	if len(hosts) == 0 {
 		return "no host has been collected yet"
 	}
-	var unwell, silent, odd int
+	var unwell, silent, refused, odd int
 	for _, h := range hosts {
 		if len(h.Alarms) > 0 || h.Problem != "" || cmp.Or(h.Reported.State, fleet.OK) != fleet.OK {
 			unwell++
 		}
 		if h.Silent {
 			silent++
+		}
+		if h.Refused {
+			refused++
 		}
 		if h.OddPins {
 			odd++
@@ -70,7 +77,7 @@ func summariseFleet(hosts []fleet.Host) string {
 	for _, part := range []struct {
 		n    int
 		what string
-	}{{unwell, "with alarms"}, {silent, "silent"}, {odd, "with odd pins"}} {
+	}{{unwell, "with alarms"}, {silent, "silent"}, {refused, "refused"}, {odd, "with odd pins"}} {
 		if part.n > 0 {
 			parts = append(parts, humanize.Comma(int64(part.n))+" "+part.what)
 		}
@@ -118,6 +125,9 @@ func hostRow(h fleet.Host, now time.Time) [5]cell {
 	}
 	if h.Silent {
 		contact = cell{"SILENT: " + contact.text, ui.Warning}
+	}
+	if h.Refused {
+		contact = cell{"REFUSED", ui.Warning}
 	}
 	if h.Behind > 0 {
 		verified.text += " of " + humanize.Comma(h.Verified+h.Behind)

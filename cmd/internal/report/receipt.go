@@ -195,7 +195,9 @@ func describeRoot(c history.RootChange) words {
 		detail += globs(", no longer pinning", dropped(c.From.Given.Pin, to.Given.Pin)) +
 			globs(", no longer excluding", dropped(c.From.Given.Exclude, to.Given.Exclude)) +
 			globs(", pinning the imported", dropped(to.Imported, c.From.Imported)) +
-			globs(", no longer importing", dropped(c.From.Imported, to.Imported))
+			globs(", no longer importing", dropped(c.From.Imported, to.Imported)) +
+			globs(", entering the mount", dropped(to.Volumes, c.From.Volumes)) +
+			globs(", without the mount", dropped(c.From.Volumes, to.Volumes))
 		if !slices.Equal(c.From.Unfollowed, to.Unfollowed) {
 			detail += ", with " + ui.Count(len(to.Unfollowed), "import") + " not watched"
 		}

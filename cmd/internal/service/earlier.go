@@ -14,10 +14,10 @@ type Settings struct {
 // InstalledSettings reads those of our unit, for the system or for this user. With no unit they are empty.
 func InstalledSettings(system bool) Settings {
 	p, _ := newPlan(system) // planning an install reports a failure
-	return settingsIn(p.earlier)
+	return p.by.settings(p.earlier)
 }
 
-func settingsIn(unit string) Settings {
+func (systemd) settings(unit string) Settings {
 	s := Settings{map[string]string{}, map[string]string{}}
 	for line := range strings.Lines(unit) {
 		key, rest, _ := strings.Cut(strings.TrimSpace(line), "=")

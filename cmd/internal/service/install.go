@@ -9,10 +9,36 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
-const unitName = "sidecar.service"
+// supervisor is the program that keeps a service running.
+type supervisor interface {
+	program() string
+	path() (string, error) // of the unit
+	mark() string          // begins each unit that we write; any other is someone's own, and is left alone
+	text(Unit) (string, error)
+	settings(text string) Settings
+	starting(path string, isFirst bool) [][]string
+	stopping(path string) [][]string // the first runs before the unit is removed
+}
+
+func supervisorFor(system bool) supervisor {
+	if runtime.GOOS == "darwin" {
+		return launchd{}
+	}
+	return systemd{system}
+}
+
+// Unit describes a service that runs sidecar.
+type Unit struct {
+	Program     string   // absolute
+	Flags       []string // for every command
+	RunFlags    []string
+	Environment []string // NAME=value
+	System      bool     // root's, and not a user's own
+}
 
 // Plan is a change to the services, and what service install and uninstall print as JSON.
 type Plan struct {
@@ -22,18 +48,16 @@ type Plan struct {
 	DryRun   bool       `json:"dry_run"`
 	Replaces []string   `json:"replaces,omitempty"` // the settings of an earlier unit that this one lacks
 
+	by      supervisor
 	system  bool
 	earlier string // our unit as it is now, if it is there
 }
 
 func newPlan(system bool) (p Plan, err error) {
-	p = Plan{Path: inSystem("etc/systemd/system/" + unitName), Commands: [][]string{}, system: system}
-	if !system {
-		dir, err := os.UserConfigDir()
-		if err != nil {
-			return p, err
-		}
-		p.Path = filepath.Join(dir, "systemd/user", unitName)
+	p = Plan{Commands: [][]string{}, by: supervisorFor(system), system: system}
+	p.Path, err = p.by.path()
+	if err != nil {
+		return p, err
 	}
 	text, err := os.ReadFile(p.Path)
 	switch {
@@ -41,7 +65,7 @@ func newPlan(system bool) (p Plan, err error) {
 		return p, nil
 	case err != nil:
 		return p, err
-	case !bytes.HasPrefix(text, []byte(marker)):
+	case !bytes.HasPrefix(text, []byte(p.by.mark())):
 		return p, fmt.Errorf("%s was not written by sidecar, or is masked; move it away first", p.Path)
 	default:
 		p.earlier = string(text)
@@ -58,26 +82,18 @@ func Installed(system bool) bool {
 // IsFirst reports whether the plan installs a unit where there is none.
 func (p Plan) IsFirst() bool { return p.Unit != "" && p.earlier == "" }
 
-// systemctl returns the command line that tells this plan's manager something.
-func (p Plan) systemctl(args ...string) []string {
-	if !p.system {
-		args = append([]string{"--user"}, args...)
-	}
-	return append([]string{"systemctl"}, args...)
-}
-
 // PlanInstall plans to write a unit, enable it and start it anew.
 func PlanInstall(u Unit) (Plan, error) {
 	p, err := newPlan(u.System)
 	if err == nil {
-		p.Unit, err = u.Text()
+		p.Unit, err = p.by.text(u)
 	}
 	for line := range strings.Lines(p.earlier) {
 		if (strings.HasPrefix(line, "ExecStart=") || strings.HasPrefix(line, "Environment=")) && !strings.Contains(p.Unit, line) {
 			p.Replaces = append(p.Replaces, strings.TrimSpace(line))
 		}
 	}
-	p.Commands = [][]string{p.systemctl("daemon-reload"), p.systemctl("enable", unitName), p.systemctl("restart", unitName)}
+	p.Commands = p.by.starting(p.Path, p.earlier == "")
 	return p, err
 }
 
@@ -85,7 +101,7 @@ func PlanInstall(u Unit) (Plan, error) {
 func PlanUninstall(system bool) (Plan, error) {
 	p, err := newPlan(system)
 	if p.earlier != "" {
-		p.Commands = [][]string{p.systemctl("disable", "--now", unitName), p.systemctl("daemon-reload")}
+		p.Commands = p.by.stopping(p.Path)
 	}
 	return p, err
 }
@@ -95,8 +111,8 @@ func (p Plan) Apply(ctx context.Context) error {
 	if len(p.Commands) == 0 {
 		return nil
 	}
-	if _, err := exec.LookPath("systemctl"); err != nil {
-		return errors.New("there is no systemctl here, so no systemd; have your own service manager start: sidecar run")
+	if _, err := exec.LookPath(p.by.program()); err != nil {
+		return fmt.Errorf("there is no %s here; have your own service manager start: sidecar run", p.by.program())
 	}
 	if p.Unit == "" {
 		return p.remove(ctx)
@@ -121,7 +137,7 @@ func (p Plan) Apply(ctx context.Context) error {
 	return nil
 }
 
-// remove stops the service while systemd can still read its unit.
+// remove stops the service while the supervisor can still read its unit.
 func (p Plan) remove(ctx context.Context) error {
 	if err := run(ctx, p.Commands[0]); err != nil {
 		return fmt.Errorf("%s is left in place, since %w; if the service is not running, delete that file", p.Path, err)

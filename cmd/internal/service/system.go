@@ -1,4 +1,4 @@
-// Package service is sidecar as systemd runs it: the units, their installation,
+// Package service is sidecar as systemd or launchd runs it: the units, their installation,
 // and the places by which a system service and its user find each other.
 package service
 

@@ -2,6 +2,7 @@ package service
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,21 +13,43 @@ import (
 	"sidecar/cmd/internal/exit"
 )
 
-// marker begins each unit that we write. A unit without it is someone's own, and is left alone.
-const marker = "# Written by sidecar service install. To change it, use systemctl edit.\n"
+const (
+	unitName = "sidecar.service"
+	marker   = "# Written by sidecar service install. To change it, use systemctl edit.\n"
+)
 
-// Unit describes a service that runs sidecar.
-type Unit struct {
-	Program     string   // absolute
-	Flags       []string // for every command
-	RunFlags    []string
-	Environment []string // NAME=value
-	System      bool     // root's, and not a user's own
+// systemd runs the system's service, or a user's own.
+type systemd struct{ system bool }
+
+func (systemd) program() string { return "systemctl" }
+func (systemd) mark() string    { return marker }
+
+func (s systemd) path() (string, error) {
+	if s.system {
+		return inSystem("etc/systemd/system/" + unitName), nil
+	}
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "systemd/user", unitName), err
 }
 
-// Text returns the unit's file. It has none of systemd's sandboxing, which would hide the mount.
+func (s systemd) starting(string, bool) [][]string {
+	return [][]string{s.tell("daemon-reload"), s.tell("enable", unitName), s.tell("restart", unitName)}
+}
+
+func (s systemd) stopping(string) [][]string {
+	return [][]string{s.tell("disable", "--now", unitName), s.tell("daemon-reload")}
+}
+
+func (s systemd) tell(args ...string) []string {
+	if !s.system {
+		args = append([]string{"--user"}, args...)
+	}
+	return append([]string{"systemctl"}, args...)
+}
+
+// text returns the unit's file. It has none of systemd's sandboxing, which would hide the mount.
 // It restarts after a wrong configuration too, since Go gives a panic the same exit code.
-func (u Unit) Text() (string, error) {
+func (systemd) text(u Unit) (string, error) {
 	for _, word := range slices.Concat([]string{u.Program}, u.Flags, u.RunFlags, u.Environment) {
 		if !utf8.ValidString(word) || strings.ContainsFunc(word, unicode.IsControl) {
 			return "", exit.Usagef("systemd cannot take %q, which is not plain text", word)
@@ -45,6 +68,7 @@ func (u Unit) Text() (string, error) {
 	}
 	return fmt.Sprintf(`%s[Unit]
 Description=sidecar, which keeps every version of AI agents' memory
+ConditionFileIsExecutable=%s
 %s
 [Service]
 Type=notify
@@ -53,14 +77,15 @@ Type=notify
 ExecStopPost=-%s
 # It is ready once the first scan is durable, however much there is to scan.
 TimeoutStartSec=infinity
-Restart=on-failure
+# Only systemctl stop ends the recording, and a stray signal does not.
+Restart=always
 RestartSec=3
-# Trying again does not mend a record that is held for review.
-RestartPreventExitStatus=%d
+# Trying again mends neither a record that is held for review, nor a program that is gone.
+RestartPreventExitStatus=%d EXEC
 
 [Install]
 WantedBy=%s
-`, marker, after, settings, u.command(append([]string{"run"}, u.RunFlags...)...), u.command(unmount...), exit.Broken, target), nil
+`, marker, strings.ReplaceAll(u.Program, "%", "%%"), after, settings, u.command(append([]string{"run"}, u.RunFlags...)...), u.command(unmount...), exit.Broken, target), nil
 }
 
 func (u Unit) command(args ...string) string {
