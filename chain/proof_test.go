@@ -83,6 +83,9 @@ func TestAProofMayBeCosignedButNeedsOurSignature(t *testing.T) {
 	private, witnessKey, err := note.GenerateKey(rand.Reader, "witness.example")
 	require.NoError(t, err)
 	_, _, err = CheckProof(text, witnessKey)
+	require.ErrorIs(t, err, ErrNotAKey)
+	_, otherKey := prove(t, newState(t, 2), 0)
+	_, _, err = CheckProof(text, otherKey)
 	require.ErrorContains(t, err, "not signed with this key")
 
 	witness, err := note.NewSigner(private)

@@ -193,9 +193,9 @@ func TestAnAllowlistDecidesWhoIsCollected(t *testing.T) {
 	d.Allowed, err = ParseAllowlist("# hosts\n\na " + listed.outbox().Key() + "\n\tb\t" + absent.outbox().Key() + " # away\n")
 	require.NoError(t, err)
 	require.NoError(t, d.Store.enrol(d.Allowed))
-	before := d.files()
 	require.Contains(t, stranger.send(stranger.message()).Refusal, "allowlist")
-	require.Equal(t, before, d.files())
+	require.True(t, d.survey().Hosts[2].Refused)
+	require.Zero(t, d.survey().Hosts[2].Verified)
 
 	listed.ship()
 	d.machine("b", 1).ship()

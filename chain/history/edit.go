@@ -37,7 +37,11 @@ func (f *fold) trackEdit(c Change) {
 func (s *Snapshot) unpackEdit(key, data []byte) (edit Edit) {
 	name, cause, _ := bytes.Cut(data, []byte{0})
 	edit.File, _ = s.Version(string(name), bytesInt64(key))
-	must(json.Unmarshal(cause, &edit.Cause))
+	if s.lastCause.text != string(cause) { // one writer makes many edits in a row
+		must(json.Unmarshal(cause, &edit.Cause))
+		s.lastCause.text, s.lastCause.Cause = string(cause), edit.Cause
+	}
+	edit.Cause = s.lastCause.Cause
 	return edit
 }
 

@@ -19,8 +19,12 @@ type Snapshot struct {
 	cache *rootCache // nil outside a reader
 
 	// Decoded on first use.
-	roots []Root
-	meta  *progress
+	roots     []Root
+	meta      *progress
+	lastCause struct {
+		text string
+		Cause
+	}
 }
 
 func (s *Snapshot) bucket(name string) bucket {
@@ -139,6 +143,13 @@ func (s *Snapshot) Shredded(file File) string {
 // destroyed returns the cause for which the store no longer has some content, or "".
 func (s *Snapshot) destroyed(digest event.Digest) string {
 	return string(s.bucket(shreddedBucket).get(digest[:]))
+}
+
+// HasShredded reports whether any version has been.
+func (s *Snapshot) HasShredded() bool {
+	purged, _ := s.bucket(purgedBucket).seek(nil)
+	destroyed, _ := s.bucket(shreddedBucket).seek(nil)
+	return purged != nil || destroyed != nil
 }
 
 // Available reports whether a version's content can be read back.

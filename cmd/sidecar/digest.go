@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,7 @@ left out, and credentials are masked. On a terminal it fits one screen.
 			if !request.Since.Given {
 				_ = pointFlag{&request.Since}.Set("1w") // which is a point
 			}
+			debug.SetGCPercent(300) // its heap is small, and each collection scans all of the program's data
 			request.Names = query.NewArgs(names)
 			d, err := client.Ask(ctx, &a.session, engine.Digest, request)
 			if err != nil {

@@ -242,7 +242,7 @@ func TestAHostRestoredFromAnOlderCopyIsCaught(t *testing.T) {
 	m.remove(m.state)
 	m.rename(m.dir+"/backup", m.state)
 	require.Contains(t, m.once(), "the collector refuses: rollback")
-	require.Contains(t, m.status(0).Notices[0], "rollback")
+	require.Contains(t, m.status(3).Problems[0], "rollback")
 	s.collector.signal(syscall.SIGKILL)
 	alarm := s.fleet(4).Hosts[0].Alarms[0]
 	require.Equal(t, "rollback", alarm.Kind)

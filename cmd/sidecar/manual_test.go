@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,47 +40,62 @@ func manualPages(t *testing.T) []string {
 }
 
 // varying matches what differs from one run to the next.
-var varying = regexp.MustCompile(`(at|between|as of) \d{4}-.*|pid \d+|mounted at .*|up to date|\d+ receipts? behind|\d+ receipts|--undo \d+`)
+var varying = regexp.MustCompile(`(at|between|as of) \d{4}-.*|Since \S+ \S+|--undo \d+|\+ \d+ +`)
+
+// showsTheSame runs the commands of a console block. Where the block shows …, any output may follow.
+func (w *world) showsTheSame(block, dir string) {
+	w.Helper()
+	for _, step := range strings.Split("\n"+block, "\n$ ")[1:] {
+		line, shown, _ := strings.Cut(step, "\n")
+		shown, isCut := strings.CutSuffix(strings.TrimSpace(shown), "…")
+		output := w.finish(w.program("bash", "-c", "cd "+dir+"; exec 2>&1; "+line)).stdout
+		want, got := varying.ReplaceAllString(shown, "*"), varying.ReplaceAllString(strings.TrimSpace(output), "*")
+		if isCut {
+			got = got[:min(len(want), len(got))]
+		}
+		require.Equal(w, want, got, output)
+	}
+}
 
 func TestTheReadmesCommandsDoWhatItShows(t *testing.T) {
 	w := newWorld(t)
-	needFUSE(t)
-	readme, project := readDoc(t, checkout+"README.md"), w.dir+"/home/shop"
-	require.NoError(t, os.CopyFS(project, os.DirFS(checkout+"cmd/internal/demo/sample")))
-	w.write(w.claudeSettings(), "{}\n")
-	readme = strings.ReplaceAll(readme, "/media/usb/", w.dir+"/usb/")
-	var daemon *process
-	for line := range strings.Lines(strings.Join(codeBlocks(readme, "sh"), "")) {
-		line, _, _ = strings.Cut(line, " #")
-		switch cmd := w.program("bash", "-c", "cd ~/shop && exec "+line); {
-		case strings.HasPrefix(line, "make "): // CI runs these, and go install
-			cmd = w.program("bash", "-c", strings.Replace(line, "make", "make -n", 1))
-			cmd.Dir, _ = filepath.Abs(checkout)
-			require.Zero(t, w.finish(cmd).code, line)
-		case strings.HasPrefix(line, "go install ./cmd/sidecar"):
-		case strings.HasPrefix(line, "sidecar run --demo"):
-			cmd.Args[2] += " --no-mount"
-			demo := w.spawn(cmd)
-			demo.awaitText(demo.stdout, "Ctrl-C here ends the demo")
-			demo.stop()
-		case strings.HasPrefix(line, "sidecar run"):
-			cmd.Args[2] += " --mount " + w.mount
-			daemon = w.spawn(cmd)
-			daemon.awaitText(daemon.stderr, "Guarding ")
-		default:
-			r := w.finish(cmd)
-			require.Equal(t, map[bool]int{true: 3}[daemon == nil], r.code, "%s: %s", line, r.stderr)
-			require.NotEmpty(t, r.stdout, line)
+	readme := readDoc(t, checkout+"README.md")
+	require.NoError(t, os.CopyFS(w.dir+"/home/shop", os.DirFS(checkout+"cmd/internal/demo/sample")))
+	w.write(w.home(".claude/CLAUDE.md"), instructions)
+	w.ok("run", "--once", "home/shop")
+	commands := strings.Split(codeBlocks(readme, "sh")[0], "\n")
+	require.Contains(t, commands[0], "go install ./cmd/sidecar") // which CI runs
+	daemon := w.spawn(w.program("bash", "-c", "exec "+strings.Replace(commands[1], " #", " --no-mount #", 1)))
+	daemon.awaitText(daemon.stderr, "Guarding ")
+	require.Regexp(t, `(?s)^OK .* in claude, shop`, w.shell(commands[2]).stdout)
+	w.showsTheSame(codeBlocks(readme, "console")[0], "~/shop")
+	w.status(0)
+}
+
+func TestTheFirstDayGoesAsTheGuideSays(t *testing.T) {
+	w := newWorld(t)
+	w.standInSystemctl()
+	w.write(w.home(".claude/CLAUDE.md"), instructions)
+	w.write(w.config, fmt.Sprintf("mount = %q\n", w.mount))
+	w.unprivileged()
+	guide := strings.ReplaceAll(readDoc(t, checkout+"docs/first-day.md"), "/media/usb/", w.dir+"/usb/")
+	blocks := regexp.MustCompile("(?s)```(sh|console)\n(.*?)```").FindAllStringSubmatch(guide, -1)
+	require.Contains(t, blocks[0][2], "make package") // which CI runs, and then tries the package
+	for _, block := range blocks[1:] {
+		if block[1] == "console" {
+			w.showsTheSame(block[2], "~")
+			continue
+		}
+		for line := range strings.Lines(block[2]) {
+			r := w.finish(w.program("bash", "-c", line))
+			require.Zero(t, r.code, "%s%s%s", line, r.stdout, r.stderr)
+			if line == "sidecar service install\n" {
+				w.startUnit(w.home(".config/systemd/user/sidecar.service"))
+			}
 		}
 	}
-	steps := strings.Split("\n"+codeBlocks(readme, "console")[0], "\n$ ")[1:]
-	require.NotEmpty(t, steps)
-	for _, step := range steps {
-		line, shown, _ := strings.Cut(step, "\n")
-		r := w.finish(w.program("bash", "-c", "cd ~/shop; exec 2>&1; "+line))
-		require.Equal(t, varying.ReplaceAllString(strings.TrimSpace(shown), "…"), varying.ReplaceAllString(strings.TrimSpace(r.stdout), "…"), r.stdout)
-	}
-	w.status(0)
+	require.True(t, w.status(0).Running)
+	require.FileExists(t, w.dir+"/usb/sidecar/sidecar-backup.txt")
 }
 
 // parses requires that each use of sidecar in a script names a command and its flags.

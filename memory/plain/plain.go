@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"unicode/utf8"
 
@@ -14,19 +15,20 @@ import (
 )
 
 // Text returns a file as UTF-8 with LF and no BOM, for reading it.
-func Text(saved []byte) []byte {
-	return bytes.ReplaceAll(decode(saved), []byte("\r"), []byte("\n"))
-}
+func Text(saved []byte) []byte { return []byte(String(saved)) }
+
+// String is [Text] as a string.
+func String(saved []byte) string { return strings.ReplaceAll(decode(saved), "\r", "\n") }
 
 // TextKeepingCR is for a format in which a lone CR ends no line. It is otherwise [Text], with U+FFFD for what is not UTF-8.
 func TextKeepingCR(saved []byte) string {
-	text, _ := unicode.UTF8.NewDecoder().Bytes(decode(saved)) // it replaces, and so cannot fail
-	return string(text)
+	text, _ := unicode.UTF8.NewDecoder().String(decode(saved)) // it replaces, and so cannot fail
+	return text
 }
 
-func decode(saved []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // it replaces what it cannot decode
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+func decode(saved []byte) string {
+	text, _, _ := transform.Append(unicode.BOMOverride(transform.Nop), make([]byte, 0, len(saved)), saved) // it replaces what it cannot decode
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
 // CutBOM parts a UTF-8 byte order mark, which may be empty, from the rest.

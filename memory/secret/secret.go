@@ -53,7 +53,7 @@ func Find(text string) (found []Found) {
 }
 
 func endsWord(r rune) bool {
-	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_+/", r)
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '/' || r > '9') && r != '-' && r != '_' && r != '+'
 }
 
 // looksRandom spares nearly all prose the rules, which are slow to load and to run.

@@ -37,6 +37,7 @@ type Note struct {
 	Learnt, Changed, Forgot []Item
 	isPin, isFeedback       bool
 	last                    int64
+	mayHoldSecret           bool // in a line that is to be told
 	secrets                 secret.Known
 }
 
@@ -45,6 +46,8 @@ type Item struct {
 	lines.Line
 	File string // as it is named now
 	Was  string // what a changed line said before
+
+	isOrder bool // by its wording
 }
 
 // Make sums up the edits of some names after one receipt, up to and with another.
@@ -59,6 +62,8 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 		byName[own].last = max(byName[own].last, seq)
 		return byName[own]
 	}
+	var changed []lines.Stretch
+	var isProse []bool
 	for _, stretch := range reader.Stretches(after, through) {
 		name, last := stretch.Name(), stretch.Last()
 		if v.Layout.PinsVersion(last) && !stretch.Before.Deleted && !v.Layout.PinsVersion(stretch.Before) {
@@ -67,11 +72,20 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 		if stretch.Before.Deleted == last.Deleted && (last.Deleted || last.SameContent(stretch.Before)) {
 			continue
 		}
-		note, isProse := read(reader, stretch)
-		if isProse {
-			notes = append(notes, note) // even if it is not asked about, since text may have moved to it or from it
-		} else if covers(name) {
-			p := projectOf(name, last.Seq)
+		changed = append(changed, stretch)
+		isProse = append(isProse, (v.Layout.PinsVersion(last) || text.IsNote(name)) && !v.IsVolatile(name))
+	}
+	compared := make([]Note, len(changed))
+	reader.InParallel(len(changed), func(texts *lines.Reader, i int) {
+		if isProse[i] {
+			compared[i], isProse[i] = read(texts, changed[i])
+		}
+	})
+	for i, stretch := range changed {
+		if isProse[i] {
+			notes = append(notes, compared[i]) // even if it is not asked about, since text may have moved to it or from it
+		} else if name := stretch.Name(); covers(name) {
+			p := projectOf(name, stretch.Last().Seq)
 			p.Others = append(p.Others, name)
 		}
 	}
@@ -83,7 +97,9 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 			continue
 		}
 		note.pairChanges()
-		note.mask()
+		if note.mayHoldSecret {
+			note.mask()
+		}
 		d.Instructions = append(d.Instructions, note.instructions()...)
 		p := projectOf(note.Name, note.last)
 		p.Notes = append(p.Notes, note)
@@ -98,10 +114,6 @@ func Make(v view.View, covers func(name string) bool, after, through int64) (d D
 
 func read(reader *lines.Reader, stretch lines.Stretch) (_ Note, isProse bool) {
 	name, last := stretch.Name(), stretch.Last()
-	isPin := reader.Layout.PinsVersion(last)
-	if !isPin && !text.IsNote(name) || reader.IsVolatile(name) {
-		return Note{}, false
-	}
 	delta := reader.Compare(stretch)
 	if delta.Unknown {
 		return Note{}, false
@@ -109,10 +121,16 @@ func read(reader *lines.Reader, stretch lines.Stretch) (_ Note, isProse bool) {
 	delta.Came = slices.DeleteFunc(delta.Came, isNoNews(delta.Newer))
 	delta.Went = slices.DeleteFunc(delta.Went, isNoNews(delta.Older))
 	reader.Attribute(delta)
-	return Note{
+	note := Note{
 		Name: name, Learnt: items(name, delta.Came), Forgot: items(name, delta.Went),
-		isPin: isPin, isFeedback: isFeedback(delta.Newer), last: last.Seq, secrets: secretsOf(delta),
-	}, true
+		isPin: reader.Layout.PinsVersion(last), isFeedback: isFeedback(delta.Newer), last: last.Seq,
+	}
+	mayHold := func(line lines.Line) bool { return secret.MayHold(line.Text) }
+	note.mayHoldSecret = slices.ContainsFunc(delta.Came, mayHold) || slices.ContainsFunc(delta.Went, mayHold)
+	if note.mayHoldSecret {
+		note.secrets = secret.In(delta.Older, delta.Newer)
+	}
+	return note, true
 }
 
 // isNoNews returns a test for a note's stamps, and for lines with no word.
@@ -131,9 +149,10 @@ func isStamp(line string) bool {
 	return len(words) < shortestSentence || 2*len(words) <= len(value)
 }
 
-func items(name string, all []lines.Line) (list []Item) {
-	for _, line := range all {
-		list = append(list, Item{Line: line, File: name})
+func items(name string, all []lines.Line) []Item {
+	list := make([]Item, len(all))
+	for i, line := range all {
+		list[i] = Item{Line: line, File: name, isOrder: isOrder(line.Text)}
 	}
 	return list
 }
@@ -216,12 +235,4 @@ func (n *Note) mask() {
 			list[i].Text, list[i].Was = n.secrets.Mask(item.Text), n.secrets.Mask(item.Was)
 		}
 	}
-}
-
-// secretsOf reads the whole note only if some line that is to be told could repeat one.
-func secretsOf(delta lines.Delta) secret.Known {
-	if !slices.ContainsFunc(slices.Concat(delta.Came, delta.Went), func(line lines.Line) bool { return secret.MayHold(line.Text) }) {
-		return nil
-	}
-	return secret.In(delta.Older, delta.Newer)
 }

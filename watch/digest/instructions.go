@@ -28,7 +28,7 @@ func (n *Note) instructions() []Item {
 	return slices.DeleteFunc(slices.Concat(n.Learnt, n.Changed), func(item Item) bool {
 		isHeading := strings.HasPrefix(item.Text, "#")
 		isAside := strings.HasPrefix(item.Text, "**Why")
-		return (isHeading || isAside || !n.isPin && !n.isFeedback) && (isAside || !isOrder(item.Text))
+		return (isHeading || isAside || !n.isPin && !n.isFeedback) && (isAside || !item.isOrder)
 	})
 }
 

@@ -30,6 +30,11 @@ const (
 func Open(v view.View) (list finding.List) {
 	lists, _ := v.Hints()
 	maps.Copy(lists, Update(v))
+	count := 0
+	for _, hints := range lists {
+		count += len(hints)
+	}
+	list = slices.Grow(list, count) // a finding is large
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		_, exists := v.File(name)
 		if root, _ := v.Layout.Find(name); root == nil || !exists {

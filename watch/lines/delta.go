@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sidecar/chain/history"
+	"sidecar/watch/moves"
 	"sidecar/watch/text"
 )
 
@@ -30,16 +31,21 @@ func (r *Reader) Stretches(after, through int64) (stretches []Stretch) {
 	byName := map[string]Stretch{}
 	add := func(edit history.Edit) {
 		name := edit.Name()
+		s, isBegun := byName[name]
+		if isBegun && !moves.IsHalf(edit) {
+			s.Edits = append(s.Edits, edit)
+			byName[name] = s
+			return
+		}
 		before, existed := r.At(edit.Seq - 1).File(name)
 		before.Deleted = !existed
 		if source, moved := r.Moves.From(edit.File); moved {
-			if displaced, known := byName[name]; known {
-				stretches = append(stretches, displaced)
+			if isBegun {
+				stretches = append(stretches, s)
 			}
-			before, byName[name] = source, byName[source.Name()]
+			before, s = source, byName[source.Name()]
 			delete(byName, source.Name())
 		}
-		s := byName[name]
 		if s.Edits == nil {
 			s.Before = before
 		}

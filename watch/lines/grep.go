@@ -26,20 +26,53 @@ type Search struct {
 	*Reader
 	Matcher Matcher
 	Covers  func(name string) bool // whether a name is among those that are searched
-	Damaged int                    // versions that should have been readable, and were not
-
-	found  map[string]*Match
-	counts map[string]int // of each matching line, in the version in hand
 }
 
-// In returns each matching line that a name's files have ever had, once: those that are there
+// Found is what a search of one name comes to.
+type Found struct {
+	Lines   []Match
+	Damaged int // versions that should have been readable, and were not
+}
+
+// hunt is a search in the files that have had one name.
+type hunt struct {
+	Matcher
+	files   [][]history.File // the versions of each, oldest first
+	found   map[string]*Match
+	counts  map[string]int // of each matching line, in the version in hand
+	damaged int
+}
+
+// In returns, for each name, the matching lines that its files have ever had, once: those that are there
 // in their order, and then those that have gone. A file that was renamed stands under its last name.
-func (s *Search) In(name string) (matches []Match) {
-	s.found = map[string]*Match{}
-	for _, last := range s.ends(name) {
-		s.follow(last)
+func (s *Search) In(names ...string) (found []Found) {
+	hunts := make([]hunt, len(names))
+	for i, name := range names {
+		hunts[i] = hunt{Matcher: s.Matcher, found: map[string]*Match{}}
+		for _, last := range s.ends(name) {
+			versions := slices.Collect(s.Moves.Back(last))
+			slices.Reverse(versions)
+			hunts[i].files = append(hunts[i].files, versions)
+		}
 	}
-	for match := range maps.Values(s.found) {
+	s.InParallel(len(hunts), func(texts *Reader, i int) {
+		for _, versions := range hunts[i].files {
+			hunts[i].follow(texts, versions)
+		}
+	})
+	for _, h := range hunts {
+		found = append(found, Found{s.inOrder(h.found), h.damaged})
+	}
+	return found
+}
+
+// inOrder also gives the origins their writers.
+func (s *Search) inOrder(found map[string]*Match) (matches []Match) {
+	for match := range maps.Values(found) {
+		match.Came = s.origin(match.Came.File, match.Came.OrEarlier)
+		if match.Went != nil {
+			match.Went = new(s.origin(match.Went.File, match.Went.OrEarlier))
+		}
 		matches = append(matches, *match)
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
@@ -74,44 +107,45 @@ func (s *Search) ends(name string) (ends []history.File) {
 }
 
 // follow goes through one file's versions, and looks only at what each one changed.
-func (s *Search) follow(last history.File) {
-	s.counts = map[string]int{}
-	older, afterGap := "", false
-	for _, file := range slices.Backward(slices.Collect(s.Moves.Back(last))) {
-		newer, err := s.Text(file)
+func (h *hunt) follow(texts *Reader, versions []history.File) {
+	h.counts = map[string]int{}
+	last, older, afterGap := versions[len(versions)-1], "", false
+	_, _ = texts.Text(last) // of which the earlier ones may be the start
+	for _, file := range versions {
+		newer, err := texts.Text(file)
 		if errors.Is(err, blob.ErrDamaged) {
-			s.Damaged++
+			h.damaged++
 		}
 		if err != nil && file.Seq != last.Seq {
 			afterGap = true
 			continue
 		}
-		s.step(older, newer, last.Name(), file, afterGap)
+		h.step(older, newer, last.Name(), Origin{history.Edit{File: file}, afterGap})
 		older, afterGap = newer, false
 	}
-	if len(s.counts) == 0 {
+	if len(h.counts) == 0 {
 		return
 	}
-	for number, line := range s.Matcher.lines(older) {
-		s.found[line].Line = cmp.Or(s.found[line].Line, number)
+	for number, line := range h.lines(older) {
+		h.found[line].Line = cmp.Or(h.found[line].Line, number)
 	}
 }
 
-func (s *Search) step(older, newer, name string, file history.File, afterGap bool) {
+func (h *hunt) step(older, newer, name string, by Origin) {
 	_, older, newer = text.Differing(older, newer)
-	for _, line := range s.Matcher.lines(newer) {
-		if s.found[line] == nil {
+	for _, line := range h.lines(newer) {
+		if h.found[line] == nil {
 			line = strings.Clone(line) // or it would keep its whole version in memory
-			s.found[line] = &Match{Text: line, Came: s.origin(file, afterGap)}
+			h.found[line] = &Match{Text: line, Came: by}
 		}
-		s.found[line].Name, s.found[line].Went = name, nil
-		s.counts[s.found[line].Text]++
+		h.found[line].Name, h.found[line].Went = name, nil
+		h.counts[h.found[line].Text]++
 	}
-	for _, line := range s.Matcher.lines(older) {
-		s.counts[s.found[line].Text]--
-		if s.counts[line] == 0 {
-			delete(s.counts, line)
-			s.found[line].Went = new(s.origin(file, afterGap))
+	for _, line := range h.lines(older) {
+		h.counts[h.found[line].Text]--
+		if h.counts[line] == 0 {
+			delete(h.counts, line)
+			h.found[line].Went = new(by)
 		}
 	}
 }

@@ -36,7 +36,7 @@ func grep(r *watchtest.Root, pattern lines.Pattern) (matches []lines.Match) {
 		search := lines.Search{Reader: lines.NewReader(v), Matcher: matcher, Covers: func(string) bool { return true }}
 		defer search.Close()
 		for file := range v.Ever().Below("shop") {
-			matches = append(matches, search.In(file.Name())...)
+			matches = append(matches, search.In(file.Name())[0].Lines...)
 		}
 		return matches
 	})

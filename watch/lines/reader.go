@@ -7,8 +7,12 @@ package lines
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 
+	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory/plain"
 	"sidecar/watch/moves"
@@ -22,18 +26,46 @@ var ErrNotText = errors.New("it is not text")
 // Reader reads the versions of one view. Close it.
 type Reader struct {
 	view.View
-	Moves  *moves.Finder
-	series history.Batch
+	Moves       *moves.Finder
+	series      history.Batch
+	hasShredded bool
+
+	// The version that was read last, if its text is its bytes.
+	lastBytes []byte
+	lastText  string
 }
 
 // NewReader reads nothing yet.
-func NewReader(v view.View) *Reader { return &Reader{v, moves.NewFinder(v), v.Past.NewSeries()} }
+func NewReader(v view.View) *Reader {
+	return &Reader{View: v, Moves: moves.NewFinder(v), series: v.Past.NewSeries(), hasShredded: v.HasShredded()}
+}
 
 // Close closes the packs.
 func (r *Reader) Close() { r.series.Close() }
 
+// InParallel does n pieces of work on several cores. The reader that each is given can read text, but not the snapshot.
+func (r *Reader) InParallel(n int, work func(texts *Reader, i int)) {
+	const mostWorkers = 4 // each keeps recent versions in memory
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, mostWorkers, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			texts := &Reader{View: r.View, series: r.Past.NewSeries(), hasShredded: r.hasShredded}
+			texts.Snapshot = nil // which is for one goroutine
+			defer texts.Close()
+			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+				work(texts, i-1)
+			}
+		})
+	}
+	workers.Wait()
+}
+
 // Text returns a version, with a line end after each line. That of a deletion is empty.
 func (r *Reader) Text(file history.File) (string, error) {
+	if r.isStartOfLast(file) {
+		return r.lastText[:file.Size], nil
+	}
 	content, err := r.content(file)
 	if err != nil {
 		return "", err
@@ -41,11 +73,27 @@ func (r *Reader) Text(file history.File) (string, error) {
 	if text.IsBinary(content) {
 		return "", ErrNotText
 	}
-	whole := string(plain.Text(content))
+	whole := plain.String(content)
+	if whole == string(content) {
+		r.lastBytes, r.lastText = content, whole
+	}
 	if whole != "" && !strings.HasSuffix(whole, "\n") {
 		whole += "\n"
 	}
 	return whole, nil
+}
+
+// isStartOfLast spares the reading of a version that has since only been appended to, as most have.
+func (r *Reader) isStartOfLast(file history.File) bool {
+	size := int(file.Size)
+	if file.Deleted || size == 0 || size > len(r.lastBytes) || r.lastBytes[size-1] != '\n' || event.Sum(r.lastBytes[:size]) != file.Ref.Hash {
+		return false
+	}
+	if !r.hasShredded {
+		return file.Ref.Stored
+	}
+	available, _ := history.Ask(r.Past, func(s *history.Snapshot) bool { return s.Available(file) }) // reading reports a failure
+	return available
 }
 
 func (r *Reader) content(file history.File) ([]byte, error) {

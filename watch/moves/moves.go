@@ -106,7 +106,7 @@ func likenesses(file history.File, deleted bool) [4]likeness {
 
 func (f *Finder) bestMatch(half history.File) (best history.File, found bool) {
 	edit, isEdit := f.view.Edit(half.Seq)
-	if !isEdit || !isHalf(edit) {
+	if !isEdit || !IsHalf(edit) {
 		return best, false
 	}
 	distance := func(other history.File) int64 { return max(other.Seq-half.Seq, half.Seq-other.Seq) }
@@ -125,7 +125,8 @@ func (f *Finder) bestMatch(half history.File) (best history.File, found bool) {
 	return best, false
 }
 
-func isHalf(edit history.Edit) bool { return (edit.Created || edit.Deleted) && edit.Size > 0 }
+// IsHalf reports whether an edit may be one half of a rename.
+func IsHalf(edit history.Edit) bool { return (edit.Created || edit.Deleted) && edit.Size > 0 }
 
 // score is 0 unless a creation and a deletion, in either order, may be one move.
 func (f *Finder) score(created, deletion history.File) int {
@@ -177,7 +178,7 @@ func (f *Finder) minute(n int64) map[likeness][]history.File {
 	start := time.Unix(n*int64(Window.Seconds()), 0).Add(-time.Millisecond)
 	for edit := range f.view.Edits(f.view.SeqAt(start), f.view.SeqAt(start.Add(Window))) {
 		for _, like := range likenesses(edit.File, edit.Deleted) {
-			if isHalf(edit) && len(groups[like]) <= mostCandidates {
+			if IsHalf(edit) && len(groups[like]) <= mostCandidates {
 				groups[like] = append(groups[like], edit.File)
 			}
 		}

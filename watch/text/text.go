@@ -42,16 +42,24 @@ func NonBlank(content []byte) iter.Seq[[]byte] {
 
 // IsBinary reports whether content has a NUL, is broken UTF-16, or starts with more control characters than any text has.
 func IsBinary(content []byte) bool {
-	const sample, escape = 8 << 10, 0x1b
+	const sample = 8 << 10
 	content = plain.UTF8(content)
 	start, controls := content[:min(len(content), sample)], 0
 	for _, b := range start {
-		if b < ' ' && (b < '\t' || b > '\r') && b != escape {
-			controls++
-		}
+		controls += int(strayControl[b])
 	}
 	return controls > 8+len(start)/16 || bytes.IndexByte(content, 0) >= 0 || plain.IsUTF16(content)
 }
+
+// strayControl is 1 for each control character that text seldom has. A table is twice as fast as comparing.
+var strayControl = func() (table [256]uint8) {
+	for b := range byte(' ') {
+		if !strings.ContainsRune("\t\n\v\f\r\x1b", rune(b)) {
+			table[b] = 1
+		}
+	}
+	return table
+}()
 
 // CanJoin reports whether two contents are text that one file can hold. A text in
 // a code page such as Latin-1 cannot be converted, since nothing says which that is.

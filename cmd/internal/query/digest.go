@@ -104,10 +104,9 @@ func MakeDigest(v view.View, request DigestRequest) (d Digest, err error) {
 		}
 		d.Projects = append(d.Projects, p)
 	}
-	for _, f := range hint.Open(v) {
-		if asked.covers(string(f.Names[0])) && f.Hint.Seq <= d.Until {
-			d.Findings, d.Hints = append(d.Findings, f), append(d.Hints, NewHint(f))
-		}
+	d.Findings = slices.DeleteFunc(hint.Open(v), func(f finding.Finding) bool { return !asked.covers(string(f.Names[0])) || f.Hint.Seq > d.Until })
+	for _, f := range d.Findings {
+		d.Hints = append(d.Hints, NewHint(f))
 	}
 	for _, news := range slices.Backward(v.News(d.Since, d.Until)) {
 		d.addNews(v, asked, news)
@@ -116,6 +115,7 @@ func MakeDigest(v view.View, request DigestRequest) (d Digest, err error) {
 }
 
 func newItems(items []digest.Item) (list []Item) {
+	list = slices.Grow(list, len(items))
 	for _, item := range items {
 		list = append(list, Item{event.Text(item.File), item.Number, event.Text(item.Text), event.Text(item.Was), originOf(*item.By)})
 	}

@@ -55,18 +55,32 @@ func Grep(v view.View, request GrepRequest) (page GrepPage, err error) {
 	defer search.Close()
 	tops := asked.tops([]string{""})
 	for place := request.After; place.Top >= 0 && place.Top < len(tops); place = (GrepPlace{Top: place.Top + 1}) {
-		for file := range v.Ever().After(tops[place.Top], place.Name) {
-			if len(page.Matches) >= request.Enough {
-				page.Next, page.More = place, true
-				return page, nil
+		for names := namesAfter(v, tops[place.Top], place.Name); len(names) > 0; names = namesAfter(v, tops[place.Top], place.Name) {
+			for i, matches := range search.In(names...) {
+				if len(page.Matches) >= request.Enough {
+					page.Next, page.More = place, true
+					return page, nil
+				}
+				for _, found := range matches.Lines {
+					page.Matches = append(page.Matches, newMatch(found))
+				}
+				place.Name, page.Damaged = names[i], page.Damaged+matches.Damaged
 			}
-			for _, found := range search.In(file.Name()) {
-				page.Matches = append(page.Matches, newMatch(found))
-			}
-			place.Name, page.Damaged = file.Name(), search.Damaged
 		}
 	}
 	return page, nil
+}
+
+// namesAfter returns the next names to search, which are enough to keep several cores busy.
+func namesAfter(v view.View, top, after string) (names []string) {
+	const together = 64
+	for file := range v.Ever().After(top, after) {
+		names = append(names, file.Name())
+		if len(names) == together {
+			break
+		}
+	}
+	return names
 }
 
 func newMatch(found lines.Match) Match {

@@ -144,6 +144,8 @@ func (p *page) glances(d query.Digest) {
 	p.maxRows = max(p.maxRows, 2)
 	for _, f := range d.Findings {
 		rows = append(rows, row{f.Label, p.Show(f.Text)})
+	}
+	if len(rows) > 0 {
 		offer("if meant:", p.Command("ack", "--hints"))
 	}
 	p.section(ui.Warning, rows, steps...)

@@ -99,7 +99,7 @@ type row struct{ label, text string }
 type step struct{ purpose, command string }
 
 func (p *page) line(tone ui.Tone, label, text string) {
-	p.add("  %s %s", p.Paint(tone, fmt.Sprintf("%-*s", labelWidth, label)), text)
+	p.lines = append(p.lines, "  "+p.Paint(tone, fmt.Sprintf("%-*s", labelWidth, label))+" "+text)
 	p.outline.Rows = append(p.outline.Rows, OutlineRow{Tone: tone, Label: label, Text: text, Starts: len(p.lines) > 1 && p.lines[len(p.lines)-2] == ""})
 }
 

@@ -14,6 +14,9 @@ import (
 
 // Escape makes users' text safe to print on one line of a terminal.
 func Escape[T ~string](text T) string {
+	if !strings.ContainsFunc(string(text), func(r rune) bool { return r < ' ' || r > '~' }) {
+		return string(text)
+	}
 	var out strings.Builder
 	before := ' '
 	for s := string(text); s != ""; {
