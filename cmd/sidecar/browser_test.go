@@ -49,7 +49,7 @@ func (w *world) browse(flags ...string) browser {
 	ctx, _ = chromedp.NewContext(ctx)
 	w.Cleanup(func() { _ = chromedp.Cancel(ctx) })
 	return browser{
-		world: w, address: w.serve(append(flags, "--no-open")...),
+		world: w, address: w.viewPage(append(flags, "--no-open")...),
 		do: func(steps ...chromedp.Action[chromedp.Void]) { require.NoError(w, chromedp.Do(ctx, steps...)) },
 		ask: func(script string) string {
 			return must(chromedp.Run(ctx, chromedp.Evaluate[string]("String("+script+")")))

@@ -161,6 +161,19 @@ func TestGrepLsAndBlameFollowARename(t *testing.T) {
 	})
 }
 
+func TestAShreddedVersionIsNotReadFromTheStartOfALaterOne(t *testing.T) {
+	w := newWorld(t)
+	w.record()
+	w.save("a.md", "one\n")
+	first := w.lastSeq()
+	w.save("a.md", "one\ntwo\n")
+	second := w.lastSeq()
+	require.Regexp(t, `^ ?`+first+` .* one\n`, w.ok("blame", "shop/a.md"))
+	w.ok("purge", "shop/a.md", "--yes")
+	require.Regexp(t, `^\^`+second+` .* one\n`, w.ok("blame", "shop/a.md"))
+	require.Contains(t, w.ok("grep", "one"), "(^"+second+")")
+}
+
 func TestBlameLooksPastARestore(t *testing.T) {
 	w := newWorld(t)
 	w.record()

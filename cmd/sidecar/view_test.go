@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// serve starts sidecar view, and returns the first line that it prints.
-func (w *world) serve(flags ...string) string {
+// viewPage starts sidecar view, and returns the first line that it prints.
+func (w *world) viewPage(flags ...string) string {
 	w.Helper()
 	p := w.spawn(w.program(longRunning(), append([]string{"view"}, flags...)...))
 	p.awaitText(p.stdout, "\n")
@@ -40,7 +40,7 @@ func TestThePageAnswersOnlyItsOwnAddress(t *testing.T) {
 	w.write(w.dir+"/bin/xdg-open", "#!/bin/sh\necho \"$1\" > "+w.dir+"/opening && mv "+w.dir+"/opening "+w.dir+"/opened\n")
 	w.chmod(w.dir+"/bin/xdg-open", 0o755)
 	w.env = append(w.env, "DISPLAY=:9", "PATH="+w.dir+"/bin:/usr/bin:/bin")
-	address := w.serve()
+	address := w.viewPage()
 	parsed := must(url.Parse(address))
 	require.Equal(t, "127.0.0.1", parsed.Hostname())
 	origin, note := "http://"+parsed.Host, "text?name=shop/a.md"

@@ -12,22 +12,22 @@ import (
 
 	"filippo.io/torchwood"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/mod/sumdb/note"
+	signednote "golang.org/x/mod/sumdb/note"
 )
 
 func TestAWitnessAcceptsACheckpointAndItsCosignaturesAreAcceptedInTurn(t *testing.T) {
 	w := newWorld(t)
 	w.write("a.md", "first\n")
 	w.record()
-	log := must(note.NewVerifier(strings.TrimSpace(w.ok("proof", "key"))))
-	signed := must(note.Open([]byte(w.ok("checkpoint")), note.VerifierList(log)))
+	log := must(signednote.NewVerifier(strings.TrimSpace(w.ok("proof", "key"))))
+	signed := must(signednote.Open([]byte(w.ok("checkpoint")), signednote.VerifierList(log)))
 	checkpoint := must(torchwood.ParseCheckpoint(signed.Text))
 	require.Equal(t, checkpoint.Origin, log.Name())
 	require.EqualValues(t, len(w.receipts()), checkpoint.N)
 
 	_, key, err := ed25519.GenerateKey(nil)
 	require.NoError(t, err)
-	cosigned := string(must(note.Sign(signed, must(torchwood.NewCosignatureSigner("witness.example", key)))))
+	cosigned := string(must(signednote.Sign(signed, must(torchwood.NewCosignatureSigner("witness.example", key)))))
 	for i := range 16 { // the size of post-quantum signatures
 		cosigned += fmt.Sprintf("— witness-%d.example %s\n", i, base64.StdEncoding.EncodeToString(make([]byte, 4700)))
 	}

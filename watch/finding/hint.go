@@ -33,10 +33,10 @@ func OfHint(name string, h history.Hint, isRecorded bool) Finding {
 		Server:     "has a new MCP server, " + h.Detail,
 	}[h.Kind]
 	f.Label, f.Text = "hint", fmt.Sprintf("%s, line %d, %s", name, h.Line, f.Message)
-	switch {
-	case h.Kind == Credential:
+	switch h.Kind {
+	case Credential:
 		f.Remedies = []Remedy{{Purpose: OnceOut, Args: []string{"purge", "--text"}}}
-	case h.Kind == Hidden:
+	case Hidden:
 		f.Remedies = []Remedy{{Purpose: ToLook, Args: []string{"blame", "-L", fmt.Sprintf("%d,%[1]d", h.Line)}, Name: f.Names[0]}}
 	}
 	if h.Seq != 0 {

@@ -68,7 +68,7 @@ func fileText(ctx context.Context, v *visit) error {
 }
 
 func fileVersions(ctx context.Context, v *visit) error {
-	f, err := v.file(ctx, v.number("skip"), listRows)
+	f, err := v.file(ctx, v.skip(), listRows)
 	if err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func digest(ctx context.Context, v *visit) (err error) {
 
 func timeline(ctx context.Context, v *visit) (err error) {
 	const rows = 50
-	request := query.TimelineRequest{Skip: v.number("skip"), Most: rows}
+	request := query.TimelineRequest{Skip: v.skip(), Most: rows}
 	request.Since, err = v.point("since", "30d")
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (v *visit) crumbs(name string) []crumb {
 
 func folder(ctx context.Context, v *visit) error {
 	name := v.Params.Get("name")
-	listed, err := client.Ask(ctx, v.session, engine.Folder, query.FolderRequest{Name: name, Skip: v.number("skip"), Most: listRows})
+	listed, err := client.Ask(ctx, v.session, engine.Folder, query.FolderRequest{Name: name, Skip: v.skip(), Most: listRows})
 	if err != nil {
 		return err
 	}

@@ -139,9 +139,9 @@ func (v *visit) point(key, otherwise string) (query.When, error) {
 	return query.When{Given: true, Point: point}, nil
 }
 
-// number reads a parameter that is 0 if it is anything but a count.
-func (v *visit) number(key string) int {
-	n, _ := strconv.ParseUint(v.Params.Get(key), 10, 30)
+// skip reads how many rows to leave out, which is 0 if it is anything but a count.
+func (v *visit) skip() int {
+	n, _ := strconv.ParseUint(v.Params.Get("skip"), 10, 30)
 	return int(n)
 }
 
@@ -152,7 +152,7 @@ type pager struct {
 }
 
 func (v *visit) pager(most, total int) pager {
-	skip := v.number("skip")
+	skip := v.skip()
 	p := pager{First: min(skip+1, total), Last: min(skip+most, total), Total: total}
 	if skip > 0 {
 		p.Back = v.with("skip", strconv.Itoa(max(skip-most, 0)))

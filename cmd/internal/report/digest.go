@@ -86,7 +86,7 @@ func Authors(p query.ProjectDigest) string {
 
 // Unlisted returns a line without its bullet, which beside a digest's own signs would read as one.
 func Unlisted(line event.Text) event.Text {
-	if len(line) > 2 && strings.Contains("-+*", string(line[:1])) && line[1] == ' ' {
+	if len(line) > 2 && strings.ContainsAny(string(line[:1]), "-+*") && line[1] == ' ' {
 		return line[2:]
 	}
 	return line
