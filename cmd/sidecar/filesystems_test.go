@@ -114,6 +114,9 @@ func TestAMountInsideARootIsDegradedUntilItIsApproved(t *testing.T) {
 		s := w.status(3)
 		require.Equal(w, []obstacle{{"shop/memory", "what was mounted there is not mounted now"}}, s.Unchecked)
 		require.Empty(w, s.Incidents, "a volume that is away is no loss")
+		for _, flag := range []string{"--dry-run", "--yes"} {
+			require.Contains(w, w.ok("restore", "shop/memory/deep", flag), "not everything could be checked")
+		}
 		w.ok("approve", "shop/memory", "--yes")
 		require.Empty(w, w.status(1).Unchecked)
 		require.NotContains(w, w.ok("log", "--json"), digest(secret))
@@ -130,9 +133,16 @@ func TestOneFileThatIsMountedCanBeApprovedToo(t *testing.T) {
 	w.ok("approve", "shop/note.md", "--yes")
 	w.status(0)
 	require.Equal(t, lines("fact", 40), w.ok("show", "shop/note.md"))
-	w.write("note.md", "wiped\n")
-	r := w.exits(1, "restore", "--yes")
-	require.Contains(t, r.stdout+r.stderr, "it is a mount point")
+
+	daemon := w.start(w.root, "--no-mount")
+	for _, content := range []string{lines("fact", 41), lines("fact", 42), "wiped\n"} {
+		w.write("note.md", content)
+		daemon.awaitVersion("shop/note.md", content)
+	}
+	w.ok("restore", "--yes")
+	require.Equal(t, map[string]string{"note.md": lines("fact", 42) + "wiped\n"}, w.files(w.root))
+	require.Equal(t, w.read("note.md"), w.read(w.dir+"/given.md"))
+	w.status(0)
 }
 
 func TestAMountWhereAProjectKeepsNoMemoryIsNoFault(t *testing.T) {
@@ -143,6 +153,8 @@ func TestAMountWhereAProjectKeepsNoMemoryIsNoFault(t *testing.T) {
 	w.status(0)
 	mountTmpfs(t, w.path(".claude"), "1m")
 	w.status(3)
+	w.ok("approve", "--all", "--yes")
+	require.Equal(t, "shop/datasets", w.status(0).Refused[0].Name)
 }
 
 // What doctor promises of a filesystem must be what a run gives.

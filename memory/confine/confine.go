@@ -187,7 +187,7 @@ func refusal(op, rel string, err error) error {
 	case errors.Is(err, unix.EXDEV):
 		err = ErrEscape
 	case errors.Is(err, unix.EBUSY):
-		err = errors.New("it is a mount point, so it cannot be replaced; write what sidecar show gives into it")
+		err = errors.New("it is a mount point, so it cannot be removed or made a link")
 	}
 	return &fs.PathError{Op: op, Path: rel, Err: err}
 }

@@ -1,7 +1,9 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"path"
 	"strings"
 
@@ -76,4 +78,30 @@ func (r *Root) fromStart(rel string, open func(from start, below string) (int, e
 	}
 	defer unix.Close(from.fd)
 	return open(from, below)
+}
+
+// overwrite is [Root.Replace] for a file that is a mount point, and so can only be written in place.
+// What it held is copied to [Displaced] first. A write that comes between the two is lost.
+func (r *Root) overwrite(rel string, v Version) (displaced bool, err error) {
+	old, err := r.Read(rel, maxSize)
+	if err != nil {
+		return false, err
+	}
+	fd, err := r.open(rel, unix.O_WRONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return false, refusal("write", rel, err)
+	}
+	file := os.NewFile(uintptr(fd), rel)
+	defer file.Close()
+	if _, err := r.Replace(Displaced(rel), Version{Content: old.Bytes, Mode: old.Info.Mode}); err != nil {
+		return false, err
+	}
+	if now, err := statOpen(fd); err != nil || now.Stamp() != old.Info.Stamp() {
+		return true, refusal("write", rel, ErrUnstable)
+	}
+	_, writeErr := file.Write(v.Content)
+	cutErr := file.Truncate(int64(len(v.Content)))
+	modeErr := file.Chmod(os.FileMode(v.Mode & 0o777))
+	syncErr := file.Sync()
+	return true, cmp.Or(writeErr, cutErr, modeErr, syncErr)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -140,6 +141,9 @@ func syncFolder(dir int) error {
 //  4. exchange the two names: a crash leaves the old version under the displaced name
 //  5. sync the folder
 func (r *Root) Replace(rel string, v Version) (displaced bool, err error) {
+	if slices.Contains(r.volumes, rel) && v.Link == "" {
+		return r.overwrite(rel, v)
+	}
 	r.making.Lock()
 	made, err := r.fromStart(strings.TrimSuffix(rel, path.Base(rel)), func(from start, below string) (int, error) {
 		parts := strings.Split(below, "/")

@@ -324,6 +324,10 @@ func OfRefusal(name event.Text, reason history.Reason, path event.Text) Finding 
 	f.Reason, f.Path = reason, path
 	f.Label, f.Text = "refused", fmt.Sprintf("%s: %s", name, reason)
 	switch reason {
+	case history.OtherFilesystem:
+		f.Text = fmt.Sprintf("%s: a mount point, which is not entered until you approve it", name)
+	case history.VolumeAway:
+		f.Text += "; mount it again"
 	case history.RootMissing:
 		f.Text += " at " + string(path)
 	case history.ImportOutside, history.ImportSecret, history.MemoryOutside, history.RootNewAgent:
@@ -335,8 +339,10 @@ func OfRefusal(name event.Text, reason history.Reason, path event.Text) Finding 
 	case history.RootMissing:
 		f.Remedies = []Remedy{{Purpose: ToDrop, Args: []string{"forget"}, Name: name}}
 	case history.OtherFilesystem:
-		f.Remedies = []Remedy{{Purpose: ToAllow, Args: []string{"approve"}, Name: name}}
-	case history.RootOtherDisk, history.VolumeAway:
+		f.Remedies = []Remedy{{ToAllow, []string{"approve"}, name, true}}
+	case history.VolumeAway:
+		f.Remedies = []Remedy{{Purpose: IfMeant, Args: []string{"approve"}, Name: name}}
+	case history.RootOtherDisk:
 		f.Remedies = []Remedy{{Purpose: IfMoved, Args: []string{"approve"}, Name: name}}
 	case history.RootUnscanned:
 		f.Remedies = []Remedy{{Purpose: ToRecord, Args: []string{"sync"}}}

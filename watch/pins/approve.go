@@ -107,7 +107,8 @@ func proposePlaces(v view.View, asked history.Names) (proposals []Proposal) {
 	for _, obstacle := range v.Obstacles() {
 		root, rel := v.Layout.Find(string(obstacle.Name))
 		isMount := obstacle.Reason == history.OtherFilesystem || obstacle.Reason == history.VolumeAway
-		if root != nil && isMount && asked[string(obstacle.Name)] {
+		isWaiting := obstacle.Reason == history.OtherFilesystem && !obstacle.Refused && len(asked) == 0
+		if root != nil && isMount && (isWaiting || asked[string(obstacle.Name)]) {
 			proposals = append(proposals, Proposal{Name: string(obstacle.Name), Place: root.RealPath(rel), Mount: obstacle.Reason})
 		}
 		if root == nil || rel != "" {

@@ -111,6 +111,9 @@ func withoutChange(before, made, now []byte) ([]byte, error) {
 	if err != nil || len(beforeMatter) == 0 {
 		matter = nowMatter
 	}
+	if isRunOn(beforeBody, madeBody, nowBody) {
+		return nil, errConflict
+	}
 	body, err := mergeLines(beforeBody, madeBody, nowBody)
 	if errors.Is(err, errConflict) && isOnlyAdded(beforeBody, madeBody, nowBody) {
 		body, err = nowBody, nil
@@ -119,6 +122,13 @@ func withoutChange(before, made, now []byte) ([]byte, error) {
 		return nil, err
 	}
 	return plain.SavedLike(now, slices.Concat(mark, matter, dropAdded(body, beforeBody, madeBody, nowBody))), nil
+}
+
+// isRunOn reports whether a change left its last line unfinished, and an append has gone on with that line.
+func isRunOn(before, made, now []byte) bool {
+	appended, isAppend := bytes.CutPrefix(now, made)
+	lastLine := made[bytes.LastIndexByte(made, '\n')+1:]
+	return isAppend && bytes.IndexAny(appended, "\r\n") != 0 && len(appended) > 0 && !bytes.HasSuffix(bytes.TrimRight(before, "\r\n"), lastLine)
 }
 
 // cutMatter parts a note after its front matter, and loses no byte.

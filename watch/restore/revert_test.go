@@ -28,7 +28,9 @@ func TestAChangeIsTakenOutOfWhatCameLater(t *testing.T) {
 		require.NoError(t, err, name)
 		require.Equal(t, c.want, string(got), name)
 	}
-	_, err := withoutChange([]byte("a\nb\n"), []byte("a\nbad\n"), []byte("a\nworse\n"))
+	_, err := withoutChange([]byte("a\n"), []byte("a\nhalf a"), []byte("a\nhalf a line\n"))
+	require.ErrorIs(t, err, errConflict)
+	_, err = withoutChange([]byte("a\nb\n"), []byte("a\nbad\n"), []byte("a\nworse\n"))
 	require.ErrorIs(t, err, errConflict)
 	_, err = withoutChange([]byte("a\nb\n"), []byte("a\nbad\nb\n"), []byte("a\nbad, reworded\nb\n"))
 	require.ErrorIs(t, err, errConflict)

@@ -28,6 +28,11 @@ var buffers = sync.Pool{New: func() any { return new(buffer) }}
 // file reads a regular file or a link, unless its stamp shows that it need not.
 func (w *walk) file(e entry) error {
 	name := w.root.NameOf(e.rel)
+	if w.Listener != nil && slices.Contains(w.root.Volumes, event.Text(e.rel)) {
+		e = w.stat(e)
+		w.Listener.Add(w.root, w.root.RealPath(e.rel), e.info.ID) // its folder hears nothing of it
+		e = w.stat(e)
+	}
 	e = w.withJournals(e)
 	if e.was != nil && w.door.Load().Unchanged(e.info, e.was.Stamp) && !w.Reread(name) &&
 		(e.was.Withheld != history.Oversize || e.was.Size > w.MaxFile) {

@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"sidecar/chain/history"
 	"sidecar/watch/pins"
 	"sidecar/watch/purge"
@@ -112,7 +114,8 @@ func (r RestoreRequest) resolve(v view.View) (resolved restore.Request, err erro
 type RestorePlan struct {
 	Request restore.Request
 	restore.Plan
-	Deleted []history.File // with no steps: the latest few files that naming them would bring back
+	Deleted []history.File     // with no steps: the latest few files that naming them would bring back
+	Unseen  []history.Obstacle // likewise: what could not be checked, among the names
 }
 
 // IsDefault reports whether no flag said what to go back to.
@@ -129,8 +132,18 @@ func PlanRestore(v view.View, request RestoreRequest) (plan RestorePlan, err err
 	plan.Plan, err = restore.Make(v, plan.Request)
 	if len(plan.Steps) == 0 && plan.IsDefault() {
 		plan.Deleted = restore.LastDeleted(v, plan.Request.Names)
+		plan.Unseen = unseen(v, plan.Request.Names)
 	}
 	return plan, err
+}
+
+func unseen(v view.View, names []string) []history.Obstacle {
+	return slices.DeleteFunc(v.Obstacles(), func(o history.Obstacle) bool {
+		overlaps := func(name string) bool {
+			return history.Within(name, string(o.Name)) || history.Within(string(o.Name), name)
+		}
+		return o.Refused || len(names) > 0 && !slices.ContainsFunc(names, overlaps)
+	})
 }
 
 // PurgeRequest is a name or, if it is given, a text.

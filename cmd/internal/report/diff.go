@@ -54,7 +54,7 @@ func (s Style) Offer(o query.Offer) string {
 	name, place := s.Paint(ui.Strong, s.Show(o.Name)), ui.Escape(o.Place)
 	switch {
 	case o.Mount == history.OtherFilesystem:
-		text += name + " is a mount point. What is mounted at " + place + " will be watched and stored.\n"
+		text += name + " is a mount point. Whatever is mounted at " + place + " will be watched and stored.\nAny pins there then wait for an approval of their own.\n"
 	case o.Mount == history.VolumeAway:
 		text += name + " is a mount point no longer. It will be read from what is now at " + place + ", and what is not there counts as deleted.\n"
 	case o.Memory:

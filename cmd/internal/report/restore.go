@@ -107,13 +107,22 @@ func (s Style) NothingToRestore(plan query.RestorePlan) string {
 	case len(plan.Deleted) > 0:
 		why = "The latest deletions are in no open incident, so they come back only by name."
 	}
-	p.add("%s", p.Hang(0, "Nothing needs restoring. "+why))
+	summary := "Nothing needs restoring. " + why
+	if len(plan.Unseen) > 0 {
+		summary = "Nothing was restored, and not everything could be checked."
+	}
+	p.add("%s", p.Hang(0, summary))
 	var rows []row
 	var names []string
 	for _, file := range plan.Deleted {
 		rows, names = append(rows, row{"deleted", s.Show(file.Name()) + " at " + file.At.Format(time.DateTime)}), append(names, s.Labelled(file.Name()))
 	}
 	p.section(ui.Warning, rows, step{"to undo:", p.OnAll(names, "restore")})
+	rows = nil
+	for _, o := range plan.Unseen {
+		rows = append(rows, row{"unchecked", s.Show(fmt.Sprintf("%s: %s", o.Name, o.Reason))})
+	}
+	p.section(ui.Warning, rows, step{"to look:", p.Command("status")})
 	return p.String()
 }
 
