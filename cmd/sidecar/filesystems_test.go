@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -22,12 +21,6 @@ func (w *world) mountAt(point, source, kind string, flags uintptr, options strin
 	need(w.T, isolated, "the right to mount")
 	require.NoError(w, unix.Mount(source, point, kind, flags, options))
 	w.Cleanup(func() { _ = unix.Unmount(point, unix.MNT_DETACH) })
-}
-
-func (w *world) needProgram(name string) {
-	w.Helper()
-	_, missing := exec.LookPath(name)
-	need(w.T, missing == nil, name)
 }
 
 // shareRoot puts the root on FUSE, and returns the folder behind it, whose changes the kernel knows nothing of.

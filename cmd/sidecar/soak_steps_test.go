@@ -124,6 +124,9 @@ func TestSoakEachStep(t *testing.T) {
 			b := newBench(t, j.name)
 			// The short form tries one step of each job, and takes the mishaps in turn.
 			for _, m := range scaled([]mishap{mishaps[(i+4)%len(mishaps)]}, mishaps) {
+				if j.name == "migration" && m.name == unread.name {
+					continue // its roots are not on this disk
+				}
 				t.Run(m.name, func(t *testing.T) {
 					r := b.rig.fork(t, i)
 					steps, _, done := b.run(r, m, func([]step) bool { return false })

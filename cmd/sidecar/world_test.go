@@ -157,11 +157,20 @@ func (w *world) files(dir string) map[string]string {
 }
 
 func (w *world) program(name string, args ...string) *exec.Cmd {
+	if name == "git" || name == "sh" && strings.Contains(args[len(args)-1], "git ") {
+		w.needProgram("git")
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), scaled(2*patience, 10*patience)+w.extraTime)
 	w.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.dir, w.env, &syscall.SysProcAttr{Credential: w.user}
 	return cmd
+}
+
+func (w *world) needProgram(name string) {
+	w.Helper()
+	_, missing := exec.LookPath(name)
+	need(w.T, missing == nil, name)
 }
 
 type result struct {
