@@ -9,17 +9,23 @@ import (
 // Compact gives back the space of records that were shredded or replaced, from each pack that has
 // some share of them, as far as there is room to copy the other records. It may run beside what [Store.Pack] may.
 func (s *Store) Compact(ctx context.Context, turn Turn, least blob.Waste) error {
-	sparse, err := blob.SparsePacks(blobsDir(s.dir), least)
-	if err != nil {
-		return err
-	}
-	// The last comes first, or what is copied into it would be copied again.
-	for _, pack := range sparse {
-		if pack.Live > 0 && !s.hasRoom(pack.Live) {
-			return nil
-		}
-		if err := s.evacuate(ctx, turn, pack.Pack); err != nil {
+	// After a disk's fault, one round leaves waste of its own: earlier copies, and keys that only seemed to be zeroed.
+	for range 2 {
+		sparse, err := blob.SparsePacks(blobsDir(s.dir), least)
+		if err != nil {
 			return err
+		}
+		if len(sparse) == 0 {
+			break
+		}
+		// The last comes first, or what is copied into it would be copied again.
+		for _, pack := range sparse {
+			if pack.Live > 0 && !s.hasRoom(pack.Live) {
+				return nil
+			}
+			if err := s.evacuate(ctx, turn, pack.Pack); err != nil {
+				return err
+			}
 		}
 	}
 	return turn(func() error { return s.note((*fold).noteCompacted) })

@@ -157,7 +157,7 @@ func (w *world) files(dir string) map[string]string {
 }
 
 func (w *world) program(name string, args ...string) *exec.Cmd {
-	if name == "git" || name == "sh" && strings.Contains(args[len(args)-1], "git ") {
+	if name == "git" || name == "sh" && strings.Contains(strings.Join(args, " "), "git ") {
 		w.needProgram("git")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scaled(2*patience, 10*patience)+w.extraTime)
