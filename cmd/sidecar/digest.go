@@ -31,7 +31,7 @@ left out, and credentials are masked. On a terminal it fits one screen.
 			if !request.Since.Given {
 				_ = pointFlag{&request.Since}.Set("1w") // which is a point
 			}
-			debug.SetGCPercent(300) // its heap is small, and each collection scans all of the program's data
+			collectSeldom()
 			request.Names = query.NewArgs(names)
 			d, err := client.Ask(ctx, &a.session, engine.Digest, request)
 			if err != nil {
@@ -50,3 +50,6 @@ left out, and credentials are masked. On a terminal it fits one screen.
 	flags.BoolVar(&all, "all", false, "print every line, as in a pipe")
 	return command
 }
+
+// collectSeldom is for a command with a small heap and much garbage, since each collection scans all of the program's data.
+func collectSeldom() { debug.SetGCPercent(300) }

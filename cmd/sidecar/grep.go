@@ -33,6 +33,7 @@ Exits 1 if no line matches.`,
   sidecar grep -F 'rm -rf' shop/memory`,
 		Args: argsFromUsage,
 		RunE: a.tolerant(func(ctx context.Context, args []string) error {
+			collectSeldom()
 			request.Pattern.Text, request.Names = args[0], query.NewArgs(args[1:])
 			return runGrep(ctx, a, request, onlyNames)
 		}),

@@ -30,7 +30,7 @@ type Search struct {
 
 // Found is what a search of one name comes to.
 type Found struct {
-	Lines   []Match
+	Lines   []*Match
 	Damaged int // versions that should have been readable, and were not
 }
 
@@ -67,15 +67,22 @@ func (s *Search) In(names ...string) (found []Found) {
 }
 
 // inOrder also gives the origins their writers.
-func (s *Search) inOrder(found map[string]*Match) (matches []Match) {
-	for match := range maps.Values(found) {
-		match.Came = s.origin(match.Came.File, match.Came.OrEarlier)
-		if match.Went != nil {
-			match.Went = new(s.origin(match.Went.File, match.Went.OrEarlier))
+func (s *Search) inOrder(found map[string]*Match) []*Match {
+	origins := map[int64]Origin{} // many lines come with one version
+	complete := func(by *Origin) {
+		if _, isKnown := origins[by.Seq]; !isKnown {
+			origins[by.Seq] = s.origin(by.File, by.OrEarlier)
 		}
-		matches = append(matches, *match)
+		*by = origins[by.Seq]
 	}
-	slices.SortFunc(matches, func(a, b Match) int {
+	matches := slices.Collect(maps.Values(found))
+	for _, match := range matches {
+		complete(&match.Came)
+		if match.Went != nil {
+			complete(match.Went)
+		}
+	}
+	slices.SortFunc(matches, func(a, b *Match) int {
 		if (a.Went == nil) != (b.Went == nil) {
 			return b.Line - a.Line
 		}

@@ -29,10 +29,10 @@ func blame(r *watchtest.Root, name string) []lines.Blamed {
 	})
 }
 
-func grep(r *watchtest.Root, pattern lines.Pattern) (matches []lines.Match) {
+func grep(r *watchtest.Root, pattern lines.Pattern) (matches []*lines.Match) {
 	matcher, err := pattern.Compile()
 	require.NoError(r.T, err)
-	return watchtest.Ask(r, func(v view.View) []lines.Match {
+	return watchtest.Ask(r, func(v view.View) []*lines.Match {
 		search := lines.Search{Reader: lines.NewReader(v), Matcher: matcher, Covers: func(string) bool { return true }}
 		defer search.Close()
 		for file := range v.Ever().Below("shop") {

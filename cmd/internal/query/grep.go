@@ -1,6 +1,8 @@
 package query
 
 import (
+	"slices"
+
 	"sidecar/chain/event"
 	"sidecar/cmd/internal/exit"
 	"sidecar/watch/lines"
@@ -61,6 +63,7 @@ func Grep(v view.View, request GrepRequest) (page GrepPage, err error) {
 					page.Next, page.More = place, true
 					return page, nil
 				}
+				page.Matches = slices.Grow(page.Matches, len(matches.Lines))
 				for _, found := range matches.Lines {
 					page.Matches = append(page.Matches, newMatch(found))
 				}
@@ -73,7 +76,7 @@ func Grep(v view.View, request GrepRequest) (page GrepPage, err error) {
 
 // namesAfter returns the next names to search, which are enough to keep several cores busy.
 func namesAfter(v view.View, top, after string) (names []string) {
-	const together = 64
+	const together = 32
 	for file := range v.Ever().After(top, after) {
 		names = append(names, file.Name())
 		if len(names) == together {
@@ -83,7 +86,7 @@ func namesAfter(v view.View, top, after string) (names []string) {
 	return names
 }
 
-func newMatch(found lines.Match) Match {
+func newMatch(found *lines.Match) Match {
 	match := Match{Name: event.Text(found.Name), Text: event.Text(found.Text), Came: originOf(found.Came)}
 	if found.Went != nil {
 		match.Went = new(originOf(*found.Went))

@@ -83,10 +83,14 @@ func Lifetime(m query.Match) string {
 // Matches returns a line for each, or for each of their files.
 func (s Style) Matches(matches []query.Match, onlyNames bool) string {
 	var out strings.Builder
+	var name, lifetime string // most are those of the match before
 	for i, m := range matches {
-		name := s.Paint(ui.Action, s.Show(string(m.Name)))
+		isNewFile := i == 0 || matches[i-1].Name != m.Name
+		if isNewFile {
+			name = s.Paint(ui.Action, s.Show(string(m.Name)))
+		}
 		if onlyNames {
-			if i == 0 || matches[i-1].Name != m.Name {
+			if isNewFile {
 				out.WriteString(name + "\n")
 			}
 			continue
@@ -95,7 +99,10 @@ func (s Style) Matches(matches []query.Match, onlyNames bool) string {
 		if m.Line != nil {
 			place = s.Paint(ui.Good, fmt.Sprint(*m.Line))
 		}
-		fmt.Fprintf(&out, "%s:%s:%s  %s\n", name, place, ui.EscapeKeepingTabs(string(m.Text)), s.Paint(ui.Faint, "["+Lifetime(m)+"]"))
+		if isNewFile || m.Came.Seq != matches[i-1].Came.Seq || m.Went != nil || matches[i-1].Went != nil {
+			lifetime = s.Paint(ui.Faint, "["+Lifetime(m)+"]")
+		}
+		fmt.Fprintf(&out, "%s:%s:%s  %s\n", name, place, ui.EscapeKeepingTabs(string(m.Text)), lifetime)
 	}
 	return out.String()
 }
