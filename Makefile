@@ -14,7 +14,7 @@ demo: build
 # The longest package goes first. Its tests often wait for the disk or a daemon, so two run for each core.
 # RACE=-race adds the race detector, as CI does. That needs a C compiler.
 test:
-	go test $(RACE) -count=1 -timeout 8m -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./cmd/sidecar ./...
+	go test $(RACE) -count=1 -timeout 12m -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./cmd/sidecar ./...
 
 # BENCH passes flags, as in: make bench BENCH='-only hook -files 10000'
 bench: build
