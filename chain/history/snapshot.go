@@ -145,13 +145,6 @@ func (s *Snapshot) destroyed(digest event.Digest) string {
 	return string(s.bucket(shreddedBucket).get(digest[:]))
 }
 
-// HasShredded reports whether any version has been.
-func (s *Snapshot) HasShredded() bool {
-	purged, _ := s.bucket(purgedBucket).seek(nil)
-	destroyed, _ := s.bucket(shreddedBucket).seek(nil)
-	return purged != nil || destroyed != nil
-}
-
 // Available reports whether a version's content can be read back.
 func (s *Snapshot) Available(file File) bool { return file.Ref.Stored && s.Shredded(file) == "" }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -144,3 +145,6 @@ func printResult[T any](a *app, result T, words func() string) error {
 	}
 	return err
 }
+
+// collectSeldom is for a command with a small heap and much garbage, since each collection scans all of the program's data.
+func collectSeldom() { debug.SetGCPercent(300) }

@@ -263,7 +263,9 @@ func TestWithNoDesktop(t *testing.T) {
 	w.write("CLAUDE.md", tampered)
 	require.Empty(t, w.exits(0, "sync").stderr)
 	require.Contains(t, w.exits(1, "notify", "test").stdout, "no session bus could be reached")
-	require.Contains(t, w.doctor(0, "notify", "warning").Detail, "nobody would be told")
+	untold := w.doctor(0, "notify", "warning")
+	require.Contains(t, untold.Detail, "nobody would be told")
+	require.NotContains(t, untold.Remedy, "hooks", "there is no agent to install them for")
 	require.NoFileExists(t, w.dir+"/launched")
 
 	w.write(w.claudeSettings(), "{}\n")

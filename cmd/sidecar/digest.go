@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +49,3 @@ left out, and credentials are masked. On a terminal it fits one screen.
 	flags.BoolVar(&all, "all", false, "print every line, as in a pipe")
 	return command
 }
-
-// collectSeldom is for a command with a small heap and much garbage, since each collection scans all of the program's data.
-func collectSeldom() { debug.SetGCPercent(300) }

@@ -26,8 +26,7 @@ const (
 // fallBack has the last approved configuration stand in for a file that is unusable or gone.
 // The defaults would shred history, and drop exclusions and the notify command.
 func (a *app) fallBack(command *cobra.Command) {
-	usesNoSetting := command.Name() == "blame" || command.Name() == "grep"
-	if a.session.Config.Exists || usesNoSetting || a.stateIsEmpty() {
+	if a.session.Config.Exists || a.stateIsEmpty() {
 		return
 	}
 	limit := fallbackTime

@@ -13,7 +13,7 @@ import (
 )
 
 func moveCommand(a *app) *cobra.Command {
-	var yes, dryRun bool
+	var consent planFlags
 	command := &cobra.Command{
 		Use:        "move MEMORY DIR",
 		Short:      "Give a moved project its memory back",
@@ -35,10 +35,9 @@ has arrived, and restore --undo takes all of it back.`,
 			if err != nil {
 				return err
 			}
-			return carryOut(ctx, a, plan, "Change", yes, dryRun)
+			return carryOut(ctx, a, plan, "Change", consent)
 		}),
 	}
-	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only say what would be done")
-	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	consent.addTo(command)
 	return command
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func revertCommand(a *app) *cobra.Command {
-	var yes, dryRun bool
+	var consent planFlags
 	command := &cobra.Command{
 		Use:   "revert SEQ",
 		Short: "Take back one change, and keep the later ones",
@@ -32,10 +32,9 @@ What a revert replaces is recorded, so restore --undo takes it back.`,
 			if err != nil {
 				return err
 			}
-			return carryOut(ctx, a, plan, "Change", yes, dryRun)
+			return carryOut(ctx, a, plan, "Change", consent)
 		}),
 	}
-	command.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only say what would be done")
-	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	consent.addTo(command)
 	return command
 }

@@ -199,7 +199,7 @@ func TestRevertTakesBackEachKindOfChange(t *testing.T) {
 	renamed := w.save("b.md", w.read("b.md"))
 	w.save("b.md", "one\nwrong\nthree\nfour\n")
 	require.Contains(t, w.exits(2, "revert", bad).stderr, "add --yes")
-	w.ok("revert", bad, "--dry-run")
+	require.Contains(t, w.ok("revert", bad, "--dry-run"), "keeping newer text\n    - wrong\n    + two\n")
 	undo := w.json("revert", bad, "--yes").Get("restore").Raw
 	require.Equal(t, map[string]string{"b.md": "one\ntwo\nthree\nfour\n"}, w.files(w.root))
 	require.Contains(t, w.ok("revert", bad), "nothing left of that change")
@@ -211,7 +211,12 @@ func TestRevertTakesBackEachKindOfChange(t *testing.T) {
 	w.ok("revert", renamed, "--yes")
 	require.Equal(t, map[string]string{"a.md": "one\nworse\nthree\nfour\n"}, w.files(w.root))
 
-	w.ok("revert", w.save("new.md", "invented\n"), "--yes")
+	token := newToken()
+	said := w.ok("revert", w.save("new.md", "invented\x1b[2J\r\nkey: "+token+"\r\n"), "--yes")
+	require.Contains(t, said, "    - invented")
+	require.Contains(t, said, "    - key: ")
+	require.NotContains(t, said, token[4:])
+	require.NotContains(t, said, "\x1b")
 	require.NoFileExists(t, w.path("new.md"))
 	w.chmod("a.md", 0o600)
 	w.ok("sync")

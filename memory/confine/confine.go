@@ -26,7 +26,7 @@ import (
 // Refusals. Each comes wrapped in an [*fs.PathError].
 var (
 	ErrLink       = errors.New("a link or a file stands where a folder is needed")
-	ErrEscape     = errors.New("another filesystem, or outside the root")
+	ErrEscape     = errors.New("it is on another filesystem, or outside the root")
 	ErrNotRegular = errors.New("not a regular file")
 	ErrTooLarge   = errors.New("larger than 1 GiB, the limit for reading a file")
 	ErrUnstable   = errors.New("kept changing while it was read")

@@ -11,7 +11,7 @@ import (
 )
 
 // ErrUnmounted refuses what lies under a volume that is away, which is not what was recorded there.
-var ErrUnmounted = errors.New("what was mounted there is not mounted now")
+var ErrUnmounted = errors.New("its volume is not mounted")
 
 // Enter lets accesses cross into the mounts at some paths. Each is then confined as a root of its own.
 // Call it before any access.

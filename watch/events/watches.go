@@ -142,7 +142,7 @@ func (w *Listener) Drain() bool {
 // Add watches a folder, and marks its root for polling if that is not enough.
 func (w *Listener) Add(r *roots.Root, path string, id confine.ID) {
 	isInside := history.Within(path, r.Files.Dir)
-	shared := SharedAt(path)
+	shared := SharedAt(path) // outside the lock, since a server may be slow to answer
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if isInside && shared != "" {

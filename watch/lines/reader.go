@@ -26,9 +26,8 @@ var ErrNotText = errors.New("it is not text")
 // Reader reads the versions of one view. Close it.
 type Reader struct {
 	view.View
-	Moves       *moves.Finder
-	series      history.Batch
-	hasShredded bool
+	Moves  *moves.Finder
+	series history.Batch
 
 	// The version that was read last, if its text is its bytes.
 	lastBytes []byte
@@ -37,7 +36,7 @@ type Reader struct {
 
 // NewReader reads nothing yet.
 func NewReader(v view.View) *Reader {
-	return &Reader{View: v, Moves: moves.NewFinder(v), series: v.Past.NewSeries(), hasShredded: v.HasShredded()}
+	return &Reader{View: v, Moves: moves.NewFinder(v), series: v.Past.NewSeries()}
 }
 
 // Close closes the packs.
@@ -50,7 +49,7 @@ func (r *Reader) InParallel(n int, work func(texts *Reader, i int)) {
 	var workers sync.WaitGroup
 	for range min(n, mostWorkers, runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
-			texts := &Reader{View: r.View, series: r.Past.NewSeries(), hasShredded: r.hasShredded}
+			texts := &Reader{View: r.View, series: r.Past.NewSeries()}
 			texts.Snapshot = nil // which is for one goroutine
 			defer texts.Close()
 			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
@@ -88,9 +87,6 @@ func (r *Reader) isStartOfLast(file history.File) bool {
 	size := int(file.Size)
 	if file.Deleted || size == 0 || size > len(r.lastBytes) || r.lastBytes[size-1] != '\n' || event.Sum(r.lastBytes[:size]) != file.Ref.Hash {
 		return false
-	}
-	if !r.hasShredded {
-		return file.Ref.Stored
 	}
 	available, _ := history.Ask(r.Past, func(s *history.Snapshot) bool { return s.Available(file) }) // reading reports a failure
 	return available

@@ -24,6 +24,8 @@ type Step struct {
 	Merged     bool          // To is not a recorded version: it keeps newer text as well
 	Drops      int           // for a loss: lines that came with the damage, and could not be kept
 	DropsRows  int           // the same, of a database
+	Goes       []string      // for a revert: the lines that it takes out, with credentials masked
+	Comes      []string      // and those that it puts back
 	Unapproved bool          // it joins two machines' versions of a pin, which then waits for approval
 	Needs      string        // the name whose step must have succeeded first, if it has one
 	Refusal    string        // why nothing can be done

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
 	"sidecar/memory/plain"
+	"sidecar/memory/secret"
 	"sidecar/watch/moves"
 	"sidecar/watch/text"
 )
@@ -38,7 +40,31 @@ func (p requestPlanner) revert(seq int64) error {
 		now, _ = p.Ever().File(made.Name())
 	}
 	p.takeBack(now.Name(), before, made, now)
+	p.quoteLines(now)
 	return nil
+}
+
+// quoteLines tells the step that replaces a version which lines go and come, if both sides are text that can be read.
+func (p requestPlanner) quoteLines(now history.File) {
+	step, planned := p.steps[now.Name()]
+	if !planned || step.Refusal != "" {
+		return
+	}
+	present, presentErr := p.read(now)
+	future, futureErr := step.bytes(p.Past)
+	if presentErr != nil || futureErr != nil || text.IsBinary(present) || text.IsBinary(future) {
+		return
+	}
+	present, future = plain.Text(present), plain.Text(future)
+	known := secret.In(string(present), string(future))
+	quote := func(lines [][]byte) (quoted []string) {
+		for _, line := range lines {
+			quoted = append(quoted, known.Mask(strings.TrimSpace(string(line))))
+		}
+		return quoted
+	}
+	step.Goes, step.Comes = quote(text.Lacking(present, future)), quote(text.Lacking(future, present))
+	p.steps[now.Name()] = step
 }
 
 // takeBack plans to give a name what is there now, less the change from one version to the next.

@@ -288,8 +288,18 @@ func (w *walk) removeBelow(e entry) error {
 }
 
 func (w *walk) block(rel string, cause error, refused bool) error {
-	obstacle := history.Obstacle{Name: event.Text(w.root.NameOf(rel)), Reason: history.ReasonOf(cause), Refused: refused}
+	obstacle := history.Obstacle{Name: event.Text(w.root.NameOf(rel)), Reason: reasonOf(cause), Refused: refused}
 	return w.tell(finding{obstacle: &obstacle})
+}
+
+func reasonOf(cause error) history.Reason {
+	switch {
+	case errors.Is(cause, confine.ErrEscape):
+		return history.OtherFilesystem
+	case errors.Is(cause, confine.ErrUnmounted):
+		return history.VolumeAway
+	}
+	return history.ReasonOf(cause)
 }
 
 func (w *walk) tell(f finding) error {

@@ -76,6 +76,25 @@ func (s Style) RestoreSteps(steps []restore.Step) string {
 			detail += "; takes out " + ui.Count(step.DropsRows, "row") + ", which history keeps"
 		}
 		text.WriteString(s.item(tone, fmt.Sprintf("%-8s", r.Action), fmt.Sprintf("%-*s", width, s.Show(step.Name)), detail))
+		text.WriteString(s.quoted(ui.Bad, "-", step.Goes))
+		text.WriteString(s.quoted(ui.Good, "+", step.Comes))
+	}
+	return text.String()
+}
+
+// quoted returns lines of a file, each after a sign. A terminal gets only the first few.
+func (s Style) quoted(tone ui.Tone, sign string, lines []string) string {
+	const few, indent = 8, "    "
+	p, shown := s.page(), lines
+	if s.Rows() > 0 {
+		shown = lines[:min(len(lines), few)]
+	}
+	var text strings.Builder
+	for _, line := range shown {
+		text.WriteString(indent + s.Paint(tone, sign) + " " + p.clip(len(indent+"- "), ui.Escape(Unlisted(event.Text(line)))) + "\n")
+	}
+	if more := len(lines) - len(shown); more > 0 {
+		text.WriteString(indent + s.Paint(ui.Faint, "and "+ui.Count(more, "more line")) + "\n")
 	}
 	return text.String()
 }
