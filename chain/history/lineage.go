@@ -41,12 +41,22 @@ func (f *fold) trackLineage(c Change) {
 	}
 }
 
-// trackFirstVersion spares a first scan the cost of packing. Its first few files are
-// packed along with some later change, and the others only once they change themselves.
+// A first scan is spared the cost of packing. Its first few files are packed
+// along with some later change, and the others only once they change themselves.
+const firstFew = 2048
+
+// leavesUnpacked reports whether some records are all first versions, and come after the first few.
+func (f *fold) leavesUnpacked(records []Record) bool {
+	isOther := func(r Record) bool {
+		c, isChange := r.(Change)
+		return !isChange || !c.Initial
+	}
+	return len(records) > 0 && f.progress().FirstVersions == firstFew && !slices.ContainsFunc(records, isOther)
+}
+
 func (f *fold) trackFirstVersion(file File) {
-	const few = 2048
 	p := f.progress()
-	if p.FirstVersions < few {
+	if p.FirstVersions < firstFew {
 		p.FirstVersions++
 		backlog := p.Backlog
 		f.claim(file)

@@ -2,7 +2,6 @@ package history
 
 import (
 	"errors"
-	"math"
 
 	"sidecar/chain/blob"
 	"sidecar/chain/durable"
@@ -105,16 +104,11 @@ func (s *Store) replace(batch []replacement) error {
 	if err := s.blobs.Retire(old); err != nil {
 		return err
 	}
-	var indexed []blob.Stored
-	err := update(s.index.Load(), func(f *fold) (err error) {
-		indexed, err = f.indexKeys(s.dir, math.MaxInt)
+	return s.note(func(f *fold) {
 		for digest, places := range old {
 			f.forgetPlaces(digest, places)
 		}
-		return err
 	})
-	s.dequeue(indexed)
-	return s.noteDamage(err)
 }
 
 // ErrNoRoom means that packing has stopped, so as not to take the last of the disk from recording.

@@ -69,12 +69,16 @@ func (s *Store) Check() error {
 	return s.spares.Check()
 }
 
-// note changes the index alone.
+// note changes the index alone, once that has all the keys.
 func (s *Store) note(change func(*fold)) error {
-	return s.noteDamage(update(s.index.Load(), func(f *fold) error {
+	var indexed []blob.Stored
+	err := update(s.index.Load(), func(f *fold) (err error) {
+		indexed, err = f.indexKeys(s.dir, math.MaxInt)
 		change(f)
-		return nil
-	}))
+		return err
+	})
+	s.dequeue(indexed)
+	return s.noteDamage(err)
 }
 
 func (s *Store) reopen() (err error) {
@@ -171,11 +175,17 @@ func (s *Store) hasWhole(digest event.Digest) (stored bool, err error) {
 }
 
 // Queued reports whether some content waits for a commit.
-func (s *Store) Queued() bool {
+func (s *Store) Queued() bool { return s.queueLength() > 0 }
+
+func (s *Store) queueLength() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.queued) > 0
+	return len(s.queued)
 }
+
+// A long first record indexes its keys only this many at a time, since digests are
+// random and so each time rewrites that whole table. Until then readers find them in the key files.
+const mostUnindexed = 32 << 10
 
 // Commit makes durable the content put so far, then the records, and then shows
 // them to readers. It also notes new sightings, by name, of files that did not change.
@@ -201,6 +211,7 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 	receipts := make([]Receipt, len(records))
 	var indexed []blob.Stored
 	err = update(s.index.Load(), func(f *fold) (err error) {
+		keysWait := f.leavesUnpacked(records) && s.queueLength() < mostUnindexed
 		for i, record := range records {
 			receipts[i] = newReceipt(appended[i].Event, appended[i].Line, record)
 			if c, ok := record.(Change); ok && c.Ref.Stored && !c.Deleted {
@@ -215,7 +226,9 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 			}
 		}
 		f.progress().Checkpoint = string(s.log.Checkpoint())
-		indexed, err = f.indexKeys(s.dir, math.MaxInt)
+		if !keysWait {
+			indexed, err = f.indexKeys(s.dir, math.MaxInt)
+		}
 		return err
 	})
 	if err != nil {
