@@ -19,7 +19,7 @@ func sumIndex(dir string) (string, error) {
 	}
 	defer index.Close()
 	sum := crc32.New(castagnoli)
-	_, err = io.CopyBuffer(sum, struct{ io.Reader }{index}, make([]byte, 256<<10))
+	_, err = io.Copy(sum, index)
 	return fmt.Sprintf("%08x\n", sum.Sum32()), err
 }
 

@@ -16,8 +16,12 @@ func lookBack(b *bench) {
 	edited, appended := b.editOften(), b.appendOften(appends)
 	for _, h := range []struct {
 		past
-		what string
-	}{{edited, count(edits, "edits") + " to " + count(editedFiles, "files")}, {appended, count(appends, "appends") + " to one"}} {
+		what   string
+		rounds int
+	}{
+		{edited, count(edits, "edits") + " to " + count(editedFiles, "files"), 30 * b.runs}, // a few milliseconds need many samples
+		{appended, count(appends, "appends") + " to one", b.runs},
+	} {
 		word := strings.Fields(run(b.at(h.state, "show", h.name)))[7]
 		_, path, _ := strings.Cut(h.name, "/")
 		for _, c := range []struct{ ours, theirs []string }{
@@ -27,7 +31,7 @@ func lookBack(b *bench) {
 		} {
 			ours := func() *exec.Cmd { return b.at(h.state, c.ours...) }
 			theirs := func() *exec.Cmd { return b.command("git", append([]string{"--git-dir", h.repository}, c.theirs...)...) }
-			t := warm(b.runs, running(ours), running(theirs))
+			t := warm(h.rounds, running(ours), running(theirs))
 			peer := strings.TrimSuffix("git "+c.theirs[0]+" "+c.theirs[1], " HEAD")
 			compare(fmt.Sprintf("`%s` after %s", c.ours[0], h.what), t[0], "`"+peer+"`", t[1], 1)
 		}
