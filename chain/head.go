@@ -111,6 +111,10 @@ func readSlots(dir string, key publicKey) (slots, error) {
 	}
 	split := min(slotSize, len(s.raw))
 	for i, slot := range [][]byte{s.raw[:split], s.raw[split:]} {
+		if i > 0 && bytes.Equal(slot, s.raw[:split]) { // as it is, except after a crash
+			s.valid[i] = s.valid[0]
+			break
+		}
 		head, err := openCheckpoint(unpackSlot(slot), key)
 		s.valid[i] = err == nil
 		if err == nil && (s.head.Checkpoint == nil || head.Size > s.head.Size) {

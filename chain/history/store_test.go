@@ -1,6 +1,7 @@
 package history
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,4 +64,52 @@ func TestContentPutBeforeAReopenIsPutAgain(t *testing.T) {
 	require.NoError(t, w.Reopen())
 	w.commit(w.put("shop/a.md", "text"))
 	assert.Equal(t, map[string]string{"shop/a.md": "text"}, present(t, &w.Reader))
+}
+
+func TestALongFirstRecordReadsWhileItsKeysWaitForTheIndex(t *testing.T) {
+	ends := map[string]func(w writer) writer{
+		"a commit": func(w writer) writer {
+			w.commit()
+			return w
+		},
+		"a restart": func(w writer) writer {
+			w.stop()
+			return openWriter(w.t, w.dir)
+		},
+		"compacting": func(w writer) writer {
+			require.NoError(w.t, w.evacuate(w.t.Context(), atOnce, 1))
+			return w
+		},
+	}
+	for name, end := range ends {
+		t.Run(name, func(t *testing.T) {
+			w, want := openWriter(t, t.TempDir()), map[string]string{}
+			w.commit(addShop)
+			for _, length := range []int{firstFew, 20} {
+				var records []Record
+				for range length {
+					name := fmt.Sprintf("shop/%d.md", len(want))
+					want[name] = "the text of " + name
+					change := w.put(name, want[name])
+					change.Initial = true
+					records = append(records, change)
+				}
+				w.commit(records...)
+			}
+			require.Equal(t, 20, w.queueLength(), "only those after the first few wait")
+			require.Equal(t, want, present(t, &w.Reader))
+			audit, err := w.Audit(true)
+			require.NoError(t, err)
+			require.Empty(t, audit.Missing)
+
+			w = end(w)
+			require.False(t, w.Queued())
+			view(t, &w.Reader, func(s *Snapshot) {
+				for _, content := range want {
+					require.Len(t, s.places(sum(content)), 1, content)
+				}
+			})
+			require.Equal(t, want, present(t, &w.Reader))
+		})
+	}
 }

@@ -63,13 +63,13 @@ func main() {
 	if lacking := lackingPackages(chosen); len(lacking) > 0 {
 		log.Fatalf("bench: first install the peers: apt-get install %s", strings.Join(lacking, " "))
 	}
-	b.sidecar = must(filepath.Abs(b.sidecar))
 	if b.dir == "" {
 		b.dir = must(os.MkdirTemp("", "sidecar-bench-"))
 		b.later(func() { _ = os.RemoveAll(b.dir) })
 	}
 	b.dir = must(filepath.Abs(b.dir))
 	defer b.cleanUp()
+	b.sidecar = b.installed(b.sidecar)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
 	go func() {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,14 @@ func (b *bench) cleanUp() {
 	for _, cleanUp := range slices.Backward(b.cleanUps) {
 		cleanUp()
 	}
+}
+
+// installed returns a copy of a program. As the linker leaves it, it is cached in small pages,
+// and starts a millisecond later than the peers and any installed sidecar do.
+func (b *bench) installed(program string) string {
+	copied := b.fresh("installed")
+	run(b.command("install", must(filepath.Abs(program)), copied))
+	return copied
 }
 
 // command inherits only PATH, so that no agent's real home is seen.
