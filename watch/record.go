@@ -78,7 +78,11 @@ func (p *pass) record(ctx context.Context, what reading) error {
 	p.r.Listener.Scanned(s.Covered, now)
 	for _, root := range scope.Layout.Roots {
 		name := string(root.Name)
-		if _, blocked := s.Obstacles[name]; !root.Scanned && s.Covered[name] && !blocked {
+		if _, blocked := s.Obstacles[name]; blocked || !s.Covered[name] {
+			continue
+		}
+		p.r.scanned[name] = root
+		if !root.Scanned {
 			p.firstScanned = append(p.firstScanned, name)
 			p.pinsDue = true
 		}
@@ -98,6 +102,7 @@ func (p *pass) pace(name string, read scan.DatabaseRead) {
 
 func (b *batch) found(change history.Change, isNews bool) error {
 	name := change.Name()
+	change.Initial = change.Initial || change.Created && b.isRevealed(name)
 	halfSaved := change.Deleted && !change.Excluded || change.Size == 0 && !change.Initial
 	switch {
 	case !isNews:
@@ -113,6 +118,16 @@ func (b *batch) found(change history.Change, isNews bool) error {
 		return b.commit()
 	}
 	return nil
+}
+
+// isRevealed reports whether the owner has only now let a name be seen, so that what it holds is no news.
+func (b *batch) isRevealed(name string) bool {
+	root, rel := b.layout.Find(name)
+	before := b.pass.r.scanned[string(root.Name)]
+	if before == nil || before == root {
+		return false
+	}
+	return before.Files.Exclude.Covers(rel) || before.VolumeOf(rel) != root.VolumeOf(rel)
 }
 
 // mayWait reports whether a name that is in the middle of a save still has its grace.

@@ -56,6 +56,7 @@ type Recorder struct {
 	vetted      map[string]int64           // the seq of each pin that the judge has just looked at
 	wrote       map[written]history.Caller // as hooks have noted while no daemon ran
 	unseenSince time.Time                  // until current: when the disk was last known to match the record
+	scanned     map[string]*roots.Root     // each as it was at its last whole scan, or when this recorder began
 	runID       string
 	earlier     pins.Earlier // the record as this recorder found it
 }
@@ -68,6 +69,10 @@ func NewRecorder(store *history.Store, options Options) (*Recorder, error) {
 	}
 	r := &Recorder{log: &journal{store: store, options: options}, hints: events.NewHints(), pinWriters: map[string]*history.Writer{}}
 	r.log.scope.Store(&scope)
+	r.scanned = map[string]*roots.Root{}
+	for _, root := range scope.Layout.Roots {
+		r.scanned[string(root.Name)] = root
+	}
 	r.sessions = sessions.Keeper{Log: r.log, Hints: r.hints, Written: options.Reflected}
 	return r, store.View(func(s *history.Snapshot) error {
 		r.unseenSince = s.LastReceiptAt()

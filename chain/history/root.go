@@ -133,6 +133,16 @@ func (s *Snapshot) Root(name string) (Root, bool) {
 	return Root{}, false
 }
 
+// VolumeOf returns the innermost approved mount point that a path is at or below, or "".
+func (r Root) VolumeOf(rel string) (innermost string) {
+	for _, volume := range r.Volumes {
+		if len(volume) > len(innermost) && Within(rel, string(volume)) {
+			innermost = string(volume)
+		}
+	}
+	return innermost
+}
+
 // EverScanned returns each directory whose first scan has ever been completed,
 // under whatever name. A pin there is never again taken as approved.
 func (s *Snapshot) EverScanned() []Root { return allJSON[Root](s.bucket(scannedBucket)) }

@@ -97,6 +97,8 @@ func TestAMountInsideARootIsDegradedUntilItIsApproved(t *testing.T) {
 		w.status(0)
 		w.write("memory/deep/note.md", lines("fact", 41))
 		daemon.awaitVersion("shop/memory/deep/note.md", lines("fact", 41))
+		w.save("memory/new.md", "made since\n")
+		require.Equal(w, `["shop/memory/new.md","shop/memory/deep/note.md"]`, w.json("digest").Get("projects.0.learnt.#.file").Raw, "what was there is no news")
 		w.remove("memory/deep")
 		w.ok("sync")
 		w.status(1)
@@ -126,6 +128,8 @@ func TestOneFileThatIsMountedCanBeApprovedToo(t *testing.T) {
 	w.ok("approve", "shop/note.md", "--yes")
 	w.status(0)
 	require.Equal(t, lines("fact", 40), w.ok("show", "shop/note.md"))
+	require.Contains(t, w.ok("digest"), "nothing was learnt")
+	w.ok("approve", "shop/note.md", "--yes")
 
 	daemon := w.start(w.root, "--no-mount")
 	for _, content := range []string{lines("fact", 41), lines("fact", 42), "wiped\n"} {

@@ -51,13 +51,15 @@ func TestR2ATokenIsAHintAndPurgeByTextClearsEveryVersion(t *testing.T) {
 			require.NotContains(w, w.ok(strings.Fields(args)...), token[4:], args)
 		}
 		require.Contains(w, w.ok("digest"), "GitHub: `••••••••`.")
+		require.Contains(w, w.ok("status"), "sidecar revert "+came)
 
 		w.remove("copy.txt")
 		require.Contains(w, w.withInput(token, 2, "purge", "--text").stderr, "add --yes")
 		first := w.withInput("\ufeff"+token+"\r\n", 0, "purge", "--text", "--yes")
-		require.Regexp(w, `(?s)spare +shop/TOOLS.md .*Shredded 2 versions, and spared 1`, first.stdout)
+		require.Regexp(w, `(?s)spare +shop/TOOLS.md .*it holds the text.*Shredded 2 versions, and spared 1`, first.stdout)
 		require.NotContains(w, first.stdout+first.stderr, token)
 		require.Len(w, w.hints(), 1, "it is still on disk")
+		require.NotContains(w, w.ok("status"), "revert", "which would need a shredded version")
 
 		w.write("TOOLS.md", "# Tools\n- jq\n")
 		require.Empty(w, w.hints())

@@ -95,7 +95,7 @@ func runPurge(ctx context.Context, a *app, request query.PurgeRequest, yes bool)
 	}
 	asking := !yes && len(plan.Doomed) > 0
 	if out, style := a.preview(asking); asking {
-		fmt.Fprint(out, style.Purge(plan.Plan))
+		fmt.Fprint(out, style.Purge(plan.Target, plan.Plan))
 		if !a.ask("Destroy " + ui.Count(len(plan.Doomed), "version") + " for good?") {
 			return errDeclined
 		}
@@ -118,7 +118,7 @@ func runPurge(ctx context.Context, a *app, request query.PurgeRequest, yes bool)
 		if asking {
 			return purgeSummary(done.Plan)
 		}
-		return a.style().Purge(done.Plan) + purgeSummary(done.Plan)
+		return a.style().Purge(plan.Target, done.Plan) + purgeSummary(done.Plan)
 	})
 	switch {
 	case err != nil:

@@ -187,6 +187,18 @@ func TestBlameLooksPastARestore(t *testing.T) {
 	require.Len(t, w.json("digest").Get("projects.0.learnt").Array(), 61)
 }
 
+func TestWhatALiftedExclusionRevealsWasFoundAndNotLearnt(t *testing.T) {
+	w := newWorld(t)
+	w.write("drafts/deep/old.md", "- Always run the tests first.\n")
+	w.write("a.md", "one\n")
+	w.ok("run", "--once", w.root, "--exclude", "drafts")
+	w.write("b.md", "made while nothing ran\n")
+	w.ok("run", "--once", w.root, "--no-exclude", "drafts")
+	w.save("drafts/new.md", "made since\n")
+	require.ElementsMatch(t, []string{"shop/b.md", "shop/drafts/new.md"}, w.json("digest").Get("projects.0.learnt.#.file").Value())
+	require.True(t, w.json("blame", "shop/drafts/deep/old.md").Get("lines.0.or_earlier").Bool())
+}
+
 func TestRevertTakesBackEachKindOfChange(t *testing.T) {
 	w := newWorld(t)
 	w.write("a.md", "one\ntwo\nthree\n")

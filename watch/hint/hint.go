@@ -42,7 +42,7 @@ func Open(v view.View) (list finding.List) {
 		}
 		for _, h := range lists[name] {
 			if !v.IsDismissed(h.Seq) {
-				list = append(list, finding.OfHint(name, h, h.Seq < v.End().Seq))
+				list = append(list, finding.OfHint(name, h, h.Seq < v.End().Seq, canRevert(v, h.Seq)))
 			}
 		}
 	}
@@ -54,6 +54,16 @@ func Open(v view.View) (list finding.List) {
 		list = append(list, e.finding())
 	}
 	return list
+}
+
+// canRevert reports whether a receipt is of an edit whose versions can both be read, as after a purge they may not.
+func canRevert(v view.View, seq int64) bool {
+	edit, isEdit := v.Edit(seq)
+	if !isEdit || !v.Available(edit.File) {
+		return false
+	}
+	before, existed := v.At(seq - 1).File(edit.Name())
+	return !existed || v.Available(before)
 }
 
 // Update returns the hints of each file whose list may have changed since the lists were last noted.

@@ -68,7 +68,10 @@ func Propose(v view.View, request Request) ([]Proposal, error) {
 	}
 	for name := range asked {
 		_, isPin := pins.Find(name)
-		if _, isFile := v.File(name); isFile && !isPin && len(proposals) == 0 {
+		_, isFile := v.File(name)
+		root, rel := v.Layout.Find(name)
+		isVolume := root != nil && root.VolumeOf(rel) == rel
+		if isFile && !isPin && !isVolume && len(proposals) == 0 {
 			return nil, fmt.Errorf("%s is not a pin; sidecar pin makes it one", name)
 		}
 	}

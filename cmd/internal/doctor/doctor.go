@@ -133,6 +133,6 @@ func (s Setup) record() Finding {
 	case r.PID == 0:
 		return c.found(Warning, ui.Count(r.Chain.Receipts, "receipt")+", but nothing is watching", s.Command("run"))
 	default:
-		return c.ok("%s, and pid %d is watching", ui.Count(r.Chain.Receipts, "receipt"), r.PID)
+		return c.ok("%s, and pid %d is running", ui.Count(r.Chain.Receipts, "receipt"), r.PID)
 	}
 }

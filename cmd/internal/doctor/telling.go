@@ -30,9 +30,9 @@ func (s Setup) telling(hooks []Finding) Finding {
 	if len(agents) > 0 {
 		return c.ok("alarms wait for the next session of %s, since %s", strings.Join(agents, " or "), lack)
 	}
-	remedy := "set notify in " + s.Config.Path
+	remedy := `set notify = ["YOUR-COMMAND"] in ` + s.Config.Path
 	if len(hooks) > 0 {
-		remedy += ", or see to the hooks" // each of which has its own remedy
+		remedy += ", or get an agent's hooks to work" // each of which has its own remedy
 	}
 	return c.found(Warning, "nobody would be told of an alarm, but for the run's log: no agent's hooks are at work, and "+lack, remedy)
 }

@@ -151,7 +151,7 @@ func describeChange(c history.Change) words {
 	case c.Excluded:
 		return words{ui.Plain, "left out", "no longer selected"}
 	case c.Deleted && c.Restore != 0:
-		return words{ui.Plain, "removed", "by a move, or by undoing the restore that made it"}
+		return words{ui.Plain, "removed", fmt.Sprint("by restore ", c.Restore)}
 	case c.Deleted:
 		return words{ui.Warning, "deleted", strings.TrimPrefix(circumstances(c), ", ")}
 	case c.Restore != 0:

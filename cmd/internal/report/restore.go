@@ -127,6 +127,9 @@ func (s Style) NothingToRestore(plan query.RestorePlan) string {
 		why = "The latest deletions are in no open incident, so they come back only by name."
 	}
 	summary := "Nothing needs restoring. " + why
+	if plan.Request.Revert != 0 {
+		summary = "Nothing needs reverting. " + why
+	}
 	if len(plan.Unseen) > 0 {
 		summary = "Nothing was restored, and not everything could be checked."
 	}
@@ -146,7 +149,7 @@ func (s Style) NothingToRestore(plan query.RestorePlan) string {
 }
 
 // Purge returns what a purge touches besides the versions that it shreds.
-func (s Style) Purge(plan purge.Plan) string {
+func (s Style) Purge(target purge.Target, plan purge.Plan) string {
 	var text strings.Builder
 	line := func(tone ui.Tone, label, name, detail string) {
 		text.WriteString(s.item(tone, fmt.Sprintf("%-6s", label), s.Show(name), detail))
@@ -174,6 +177,9 @@ func (s Style) Purge(plan purge.Plan) string {
 	for _, spared := range plan.Spared {
 		remedy := map[purge.Use]string{purge.Approved: "approve a clean one", purge.OnDisk: "clean the file"}[spared.Why]
 		advice := "if the secret is still in it, " + remedy + " and purge again"
+		if target.Text != nil {
+			advice = "it holds the text, so " + remedy + " and purge again"
+		}
 		if spared.Database {
 			advice = "a deleted row can stay in a database's free space, so delete the secret, VACUUM it and purge again"
 		}
