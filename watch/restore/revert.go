@@ -46,8 +46,9 @@ func (p requestPlanner) revert(seq int64) error {
 
 // quoteLines tells the step that replaces a version which lines go and come, if both sides are text that can be read.
 func (p requestPlanner) quoteLines(now history.File) {
+	const longest = 1 << 20 // since all of both is searched for credentials
 	step, planned := p.steps[now.Name()]
-	if !planned || step.Refusal != "" {
+	if !planned || step.Refusal != "" || max(now.Size, step.To.Size) > longest {
 		return
 	}
 	present, presentErr := p.read(now)
