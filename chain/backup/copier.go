@@ -221,6 +221,9 @@ func (r *round) removeReplaced(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := r.store.settle(ctx, old.ID); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type objects interface {
 	list(ctx context.Context, folder string) ([]object, error)
 	// remove succeeds if there is no such object.
 	remove(ctx context.Context, name string) error
+	// settle makes durable the removals from a folder, which a run that was cut short may not have done.
+	settle(ctx context.Context, folder string) error
 }
 
 // Destination is where copies are kept. It holds no secret.

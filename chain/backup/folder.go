@@ -65,16 +65,17 @@ func (f folder) list(ctx context.Context, dir string) (found []object, err error
 	return found, nil
 }
 
-func (f folder) remove(_ context.Context, name string) error {
-	err := os.Remove(f.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
+func (f folder) remove(ctx context.Context, name string) error {
+	if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	dir := filepath.Dir(f.path(name))
-	if os.Remove(dir) == nil { // which it is only once it is empty
-		dir = string(f)
+	return f.settle(ctx, path.Dir(name))
+}
+
+func (f folder) settle(_ context.Context, dir string) error {
+	err := os.Remove(f.path(dir)) // which it is only once it is empty
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		dir = ""
 	}
-	return durable.SyncDir(dir)
+	return durable.SyncDir(f.path(dir))
 }

@@ -133,3 +133,6 @@ func (b bucket) list(ctx context.Context, folder string) (found []object, err er
 func (b bucket) remove(ctx context.Context, name string) error {
 	return b.explain(b.client.RemoveObject(ctx, b.name, b.key(name), minio.RemoveObjectOptions{}))
 }
+
+// settle has nothing to do, since a bucket shows only what is durable.
+func (bucket) settle(context.Context, string) error { return nil }

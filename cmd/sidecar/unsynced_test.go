@@ -77,3 +77,12 @@ func TestAWriteThatRacesAnExchangeThatFailsIsRecorded(t *testing.T) {
 	}))
 	require.Contains(t, logIn(b.rig.state), digest(raced))
 }
+
+func TestAReplacedCopyThatWasRemovedAndNotSyncedDoesNotComeBack(t *testing.T) {
+	b := newBench(t, "backup")
+	atItsFolder := func(steps []step) bool {
+		last := steps[len(steps)-1]
+		return last.call == "remove" && path.Dir(last.path) == "copies"
+	}
+	require.True(t, b.try(b.rig.fork(t, 0), killed, atItsFolder))
+}
