@@ -70,6 +70,9 @@ func sizeAfterEdits(b *bench) {
 func sizeAfterHistories(b *bench, folder string) {
 	var s sizes
 	total := 0
+	// Commits that were days apart come within a second, and must not add up to one endless loss.
+	config := b.fresh("replay.toml")
+	write(config, []byte("[loss]\nburst_gap = \"1ms\"\nday_share = 1.0\n"))
 	for _, source := range must(filepath.Glob(folder + "/*/.git")) {
 		dir, state, repository, index := b.fresh("memory"), b.fresh("replayed-state"), b.fresh("replayed.git"), b.fresh("replayed.index")
 		check(os.Mkdir(dir, 0o755))
@@ -78,9 +81,10 @@ func sizeAfterHistories(b *bench, folder string) {
 			checkOut.Env = append(checkOut.Env, "GIT_INDEX_FILE="+index)
 			run(checkOut)
 			if i == 0 {
-				run(b.at(state, "run", "--once", dir))
+				run(b.at(state, "run", "--once", dir, "--config", config))
 			}
-			run(b.at(state, "sync"))
+			run(b.at(state, "sync", "--config", config))
+			run(b.at(state, "ack", "--all", "--config", config))
 			run(b.git(repository, dir, "git init -q && git add -Af && git commit -qm save --allow-empty"))
 			total++
 		}
