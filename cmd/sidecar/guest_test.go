@@ -95,7 +95,8 @@ func TestWhatTheAllowedUserCanHoldIsBounded(t *testing.T) {
 	}
 	require.Len(t, m.files(m.state+"/agents"), 500+1, "the sessions, and the host's own heartbeat")
 
-	denial := []history.Note{{Denial: &history.Denial{Verdict: history.Denied, Reason: "a rule"}, Block: make([]byte, 384<<10)}} // 512 KiB in the spool
+	// Each takes 540 KiB in the spool, so the allowance needs ten minutes to refill for a sixteenth.
+	denial := []history.Note{{Denial: &history.Denial{Verdict: history.Denied, Reason: "a rule"}, Block: make([]byte, 405<<10)}}
 	for range 17 {
 		_, err := client.Ask(ctx, s, engine.Leave, denial)
 		require.NoError(t, err)
