@@ -59,7 +59,7 @@ func (p *pass) record(ctx context.Context, what reading) error {
 	b := &batch{reading: what, pass: p, layout: scope.Layout, started: now, bursts: bursts, sightings: map[string]history.Sighting{}, lastCommit: now}
 	s := &scan.Scan{
 		Past: scope.Past, Layout: scope.Layout, MaxFile: scope.Settings.MaxFile, Memo: scope.Places, Listener: p.r.Listener,
-		Targets: what.targets, Probe: p.probe && !what.narrow, Narrow: what.narrow, Found: b.found,
+		Targets: what.targets, Probe: p.probe && !what.narrow, Narrow: what.narrow, Found: b.found, Sighted: b.sighted,
 		Hurried: func() bool { return p.patient }, ReadDatabase: p.pace,
 		Reread: func(name string) bool { return p.rereadAll || what.reread[name] },
 		Keep:   func(v scan.Version, _ bool) error { return p.log.store.Put(v.Ref.Hash, v.Content) },
@@ -100,20 +100,26 @@ func (p *pass) pace(name string, read scan.DatabaseRead) {
 	}
 }
 
-func (b *batch) found(change history.Change, isNews bool) error {
+func (b *batch) found(change history.Change) error {
 	name := change.Name()
 	change.Initial = change.Initial || change.Created && b.isRevealed(name)
 	halfSaved := change.Deleted && !change.Excluded || change.Size == 0 && !change.Initial
-	switch {
-	case !isNews:
-		b.sightings[name] = change.Sighting
-	case halfSaved && b.mayWait(name):
+	if halfSaved && b.mayWait(name) {
 		b.pass.r.hints.Postpone(name, time.Now())
-	default:
+	} else {
 		b.label(&change)
 		b.noteForLaterSteps(change)
 		b.changes = append(b.changes, &change)
 	}
+	return b.commitIfDue()
+}
+
+func (b *batch) sighted(file history.File) error {
+	b.sightings[file.Name()] = file.Sighting
+	return b.commitIfDue()
+}
+
+func (b *batch) commitIfDue() error {
 	if len(b.changes)+len(b.sightings) >= batchSize || time.Since(b.lastCommit) >= batchTime {
 		return b.commit()
 	}

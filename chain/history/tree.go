@@ -166,7 +166,10 @@ func (t Tree) IsDir(name string) bool {
 
 // Children returns the files that are directly in a folder, and the last
 // elements of the folders in it. It does not read what is below those.
-func (t Tree) Children(dir string) (files []File, dirs []string) {
+func (t Tree) Children(dir string) (files []File, dirs []string) { return t.AppendChildren(nil, dir) }
+
+// AppendChildren is [Tree.Children] for a caller that knows how much room the files need.
+func (t Tree) AppendChildren(files []File, dir string) (_ []File, dirs []string) {
 	prefix := dir + "/"
 	for from := prefix; from != ""; {
 		next := ""

@@ -2,11 +2,9 @@ package confine
 
 import "golang.org/x/sys/unix"
 
-// birth returns when an open file was made, or 0 if its filesystem does not say.
-func birth(fd int) int64 {
+// stampAndBirth returns an open file's [Info.Stamp], and when it was made: 0 if its filesystem does not say.
+func stampAndBirth(fd int) (stamp uint64, born int64, err error) {
 	var st unix.Stat_t
-	if unix.Fstat(fd, &st) != nil {
-		return 0
-	}
-	return st.Btim.Nano()
+	_, err = ignoringEINTR(func() (int, error) { return 0, unix.Fstat(fd, &st) })
+	return newInfo(&st).Stamp(), st.Btim.Nano(), err
 }

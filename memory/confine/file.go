@@ -54,7 +54,10 @@ func (f *File) ReadAt(buf []byte, offset int64) (done int, err error) {
 }
 
 // Inode is [Content.Inode].
-func (f *File) Inode() uint64 { return lastingInode(f.fd, f.Info) }
+func (f *File) Inode() uint64 {
+	_, born, _ := stampAndBirth(f.fd)
+	return lastingInode(f.Info, born)
+}
 
 // Lock is a kind of lock on a file's bytes.
 type Lock int
@@ -79,8 +82,7 @@ func (f *File) LockOn(start, length int64) Lock {
 	return WriteLocked
 }
 
-func lastingInode(fd int, info Info) uint64 {
-	born := birth(fd)
+func lastingInode(info Info, born int64) uint64 {
 	if born == 0 {
 		return 0
 	}

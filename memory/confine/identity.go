@@ -16,7 +16,7 @@ func Identity(dir string) string {
 	defer unix.Close(fd)
 	var st unix.Stat_t
 	err = unix.Fstat(fd, &st)
-	born := birth(fd)
+	_, born, _ := stampAndBirth(fd)
 	if err != nil || born == 0 {
 		return ""
 	}

@@ -50,7 +50,7 @@ func (r *Root) readOnce(buf []byte, rel string, keep int64) (Content, error) {
 	if before.Size > maxSize {
 		return Content{}, ErrTooLarge
 	}
-	content := Content{Info: before, Inode: lastingInode(fd, before), Fresh: before.Fresh()}
+	content := Content{Info: before, Fresh: before.Fresh()}
 	if before.Size <= min(keep, int64(len(buf))) && buf != nil {
 		content.Bytes = buf[:before.Size]
 	} else if before.Size <= keep {
@@ -67,10 +67,11 @@ func (r *Root) readOnce(buf []byte, rel string, keep int64) (Content, error) {
 			return Content{}, err
 		}
 	}
-	after, err := statOpen(fd)
-	if err == nil && (after.Stamp() != before.Stamp() || again != content.Hash) {
+	stamp, born, err := stampAndBirth(fd)
+	if err == nil && (stamp != before.Stamp() || again != content.Hash) {
 		err = ErrUnstable
 	}
+	content.Inode = lastingInode(before, born)
 	return content, err
 }
 

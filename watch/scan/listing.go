@@ -65,10 +65,10 @@ func (w *walk) describe(dir *confine.Dir, rel string, listed []entry) ([]entry, 
 // addRecorded pairs a folder's entries with their record, and adds the recorded
 // names that the listing lacks.
 func (w *walk) addRecorded(folder string, listed []entry) ([]entry, error) {
-	var files []history.File
+	files := make([]history.File, 0, len(listed))
 	var dirs []string
 	err := w.Past.View(func(s *history.Snapshot) error {
-		files, dirs = s.Current().Children(w.root.NameOf(folder))
+		files, dirs = s.Current().AppendChildren(files, w.root.NameOf(folder))
 		return nil
 	})
 	entries, unlisted := listed, map[string]int{}

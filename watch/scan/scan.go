@@ -47,9 +47,10 @@ type Scan struct {
 	ReadDatabase func(name string, read DatabaseRead)
 	// Keep is given each version that should be stored. Its content lasts only for the call.
 	Keep func(v Version, unchanged bool) error
-	// Found is given each change, from one goroutine. A file that has only a
-	// new stamp comes with isNews false.
-	Found func(change history.Change, isNews bool) error
+	// Found is given each change, from one goroutine.
+	Found func(change history.Change) error
+	// Sighted, if set, is given from the same goroutine each file that has only a new stamp.
+	Sighted func(file history.File) error
 	// Listener, if set, is told of each folder before it is listed.
 	Listener *events.Listener
 
@@ -171,7 +172,7 @@ func (s *Scan) scanRoot(ctx context.Context, r *roots.Root, rels []string) error
 			case f.obstacle != nil:
 				s.Obstacles[string(f.obstacle.Name)] = *f.obstacle
 			case failure == nil:
-				failure = s.Found(f.change, f.isNews)
+				failure = s.pass(f)
 				if failure != nil {
 					cancel()
 				}
@@ -195,6 +196,13 @@ func (s *Scan) scanRoot(ctx context.Context, r *roots.Root, rels []string) error
 			return cmp.Or(failure, ErrStalled)
 		}
 	}
+}
+
+func (s *Scan) pass(f *finding) error {
+	if f.isNews {
+		return s.Found(f.change)
+	}
+	return s.Sighted(f.change.File)
 }
 
 func (s *Scan) finish(w *walk, err error) error {

@@ -53,7 +53,7 @@ func (w *walk) file(e entry) error {
 	isNews = isNews || e.was == nil || !e.was.Same(v.File) || w.isRestamped(e, v)
 	if isNews {
 		v.Folders = w.folderModes(e.rel)
-	} else if e.was.Sighting == v.Sighting {
+	} else if w.Sighted == nil || e.was.Sighting == v.Sighting {
 		return nil
 	}
 	isInitial := !w.root.Scanned && e.was == nil || w.isFirstSnapshot(v)

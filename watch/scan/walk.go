@@ -253,15 +253,20 @@ func (w *walk) folder(e entry) error {
 	if err := w.removeFile(e, false); err != nil {
 		return err
 	}
-	files := make([]entry, 0, len(entries))
+	files := entries[:0]
 	for _, child := range entries {
 		if child.err != nil || child.info.Kind != confine.Directory {
 			files = append(files, child)
-		} else if err := w.share(func() error { return w.visit(child) }); err != nil {
+		} else if err := w.descend(child); err != nil {
 			return err
 		}
 	}
 	return inChunks(w, files, w.visit)
+}
+
+// descend is a function of its own so that only a folder's entry moves to the heap.
+func (w *walk) descend(e entry) error {
+	return w.share(func() error { return w.visit(e) })
 }
 
 func (w *walk) removeFile(e entry, excluded bool) error {

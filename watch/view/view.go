@@ -9,6 +9,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"sidecar/chain/event"
 	"sidecar/chain/history"
@@ -56,17 +57,32 @@ func NewScope(past *history.Reader, settings Settings) (Scope, error) {
 func (c Scope) Reload() (Scope, error) {
 	err := c.Past.View(func(s *history.Snapshot) error {
 		c.Layout = roots.ReadLayout(s, c.Past.Dir())
-		c.Notable = history.Names{}
-		for _, root := range c.Layout.RootNames() {
-			for file := range s.Current().Below(root) {
-				if c.IsNotable(file) {
-					c.Notable[file.Name()] = true
-				}
-			}
-		}
+		c.Notable = c.findNotable(s)
 		return nil
 	})
 	return c, err
+}
+
+// findNotable reads the files on one core and tests them on another, since every start waits for it.
+func (c Scope) findNotable(s *history.Snapshot) history.Names {
+	const backlog = 1024
+	files, notable := make(chan history.File, backlog), history.Names{}
+	var tester sync.WaitGroup
+	defer tester.Wait()
+	defer close(files)
+	tester.Go(func() {
+		for file := range files {
+			if c.IsNotable(file) {
+				notable[file.Name()] = true
+			}
+		}
+	})
+	for _, root := range c.Layout.RootNames() {
+		for file := range s.Current().Below(root) {
+			files <- file
+		}
+	}
+	return notable
 }
 
 // ReloadLayout is a [Scope.Reload] that looks at no file's name, and so leaves the notable ones as they are.
