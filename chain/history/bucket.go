@@ -84,7 +84,7 @@ func (b bucket) seekPrefix(prefix, from string) iter.Seq2[[]byte, []byte] {
 		c, wanted := b.raw.Cursor(), []byte(prefix)
 		key, value := checked(c.Seek([]byte(max(prefix, from))))
 		for read := 1; key != nil && bytes.HasPrefix(key, wanted) && yield(key, value); read++ {
-			if read%(1<<13) == 0 {
+			if read%(1<<11) == 0 {
 				shedPages(b.raw.Tx())
 			}
 			key, value = checked(c.Next())

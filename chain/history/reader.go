@@ -44,7 +44,7 @@ func (r *Reader) Dir() string { return r.dir }
 func (r *Reader) View(read func(*Snapshot) error) error {
 	err := r.noteDamage(guard(func() error {
 		return r.index.Load().View(func(tx *bolt.Tx) error {
-			if r.views.Add(1)%(1<<9) == 0 {
+			if r.views.Add(1)%(1<<7) == 0 {
 				shedPages(tx)
 			}
 			return read(&Snapshot{tx: tx, cache: &r.roots})
