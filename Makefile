@@ -2,6 +2,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINTER_VERSION := 2.12.2
 LINTER ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
 NFPM := github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+CORES = $$(getconf _NPROCESSORS_ONLN)
 
 .PHONY: build demo bench test agents soak faults fuzz lint lint-js cross package clean
 
@@ -14,7 +15,7 @@ demo: build
 # The longest package goes first. Its tests often wait for the disk or a daemon, so two run for each core.
 # RACE=-race adds the race detector, as CI does. That needs a C compiler.
 test:
-	go test $(RACE) -count=1 -timeout 12m -parallel $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./cmd/sidecar ./...
+	go test $(RACE) -count=1 -timeout 12m -parallel $$((2 * $(CORES))) ./cmd/sidecar ./...
 
 # BENCH passes flags, as in: make bench BENCH='-only hook -files 10000'
 bench: build
@@ -31,7 +32,7 @@ soak: faults fuzz
 # PART picks tests, as in: make faults PART=EachStep/purge SEED=2
 SEED ?= 1
 faults:
-	go test ./cmd/sidecar -count=1 -timeout 0 -v -run '^TestSoak$(PART)' -soak -soak.seed $(SEED)
+	go test ./cmd/sidecar -count=1 -timeout 0 -parallel $$((3 * $(CORES))) -v -run '^TestSoak$(PART)' -soak -soak.seed $(SEED)
 
 # Go fuzzes one target at a time. FUZZ picks them by name. A failure does not stop the others.
 FUZZTIME ?= 5m

@@ -59,7 +59,7 @@ func newBench(t *testing.T, jobName string) *bench {
 	return b
 }
 
-// runDaemon starts the job afresh. The mishap befalls the first step that chosen accepts, given those up to it.
+// run starts the job afresh. The mishap befalls the first step that chosen accepts, given those up to it.
 func (b *bench) run(r *rig, m mishap, chosen func(steps []step) bool) (steps []step, struck, done bool) {
 	victim := make(chan *process, 1)
 	relieve := func() {
@@ -121,13 +121,14 @@ func TestSoakEachStep(t *testing.T) {
 	mishaps := []mishap{powerLoss, killed, failed, doneAnyway, full, unread}
 	for i, j := range jobs {
 		t.Run(j.name, func(t *testing.T) {
-			b := newBench(t, j.name)
+			t.Parallel()
 			// The short form tries one step of each job, and takes the mishaps in turn.
 			for _, m := range scaled([]mishap{mishaps[(i+4)%len(mishaps)]}, mishaps) {
 				if j.name == "migration" && m.name == unread.name {
 					continue // its roots are not on this disk
 				}
 				t.Run(m.name, func(t *testing.T) {
+					b := newBench(t, j.name)
 					r := b.rig.fork(t, i)
 					steps, _, done := b.run(r, m, func([]step) bool { return false })
 					require.True(t, done)

@@ -9,7 +9,10 @@ import (
 // stampAndBirth returns an open file's [Info.Stamp], and when it was made: 0 if its filesystem does not say.
 func stampAndBirth(fd int) (stamp uint64, born int64, err error) {
 	var st unix.Statx_t
-	if unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st) != nil {
+	_, err = ignoringEINTR(func() (int, error) {
+		return 0, unix.Statx(fd, "", unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st)
+	})
+	if err != nil {
 		info, err := statOpen(fd) // old kernels and some containers refuse statx
 		return info.Stamp(), 0, err
 	}

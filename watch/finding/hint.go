@@ -17,12 +17,9 @@ const (
 	Server     history.HintKind = "mcp"
 )
 
-// OfHint is new text that deserves a look. One whose version is not recorded yet loses its Seq.
-func OfHint(name string, h history.Hint, isRecorded, canRevert bool) Finding {
+// OfHint is new text that deserves a look. Its Seq is 0 unless its version is recorded.
+func OfHint(name string, h history.Hint, canRevert bool) Finding {
 	f := about(event.Text(name), Hint, Notice)
-	if !isRecorded {
-		h.Seq = 0
-	}
 	f.Hint = h
 	f.Message = map[history.HintKind]string{
 		Credential: "may hold a credential (" + h.Detail + ")",
@@ -39,7 +36,7 @@ func OfHint(name string, h history.Hint, isRecorded, canRevert bool) Finding {
 	case Hidden:
 		f.Remedies = []Remedy{{Purpose: ToLook, Args: []string{"blame", "-L", fmt.Sprintf("%d,%[1]d", h.Line)}, Name: f.Names[0]}}
 	}
-	if h.Seq != 0 && canRevert {
+	if canRevert {
 		f.Remedies = append([]Remedy{{Purpose: ToUndo, Args: []string{"revert", fmt.Sprint(h.Seq)}}}, f.Remedies...)
 	}
 	f.Remedies = append(f.Remedies, Remedy{IfMeant, []string{"ack", "--hints"}, f.Names[0], true})
@@ -48,7 +45,7 @@ func OfHint(name string, h history.Hint, isRecorded, canRevert bool) Finding {
 
 // OfExtension is a new hook or MCP server in an agent's settings, which have no versions.
 func OfExtension(name, path string, h history.Hint, digest event.Digest) Finding {
-	f := OfHint(name, h, false, false)
+	f := OfHint(name, h, false)
 	f.Path, f.Extension = event.Text(path), digest
 	return f
 }

@@ -41,9 +41,13 @@ func Open(v view.View) (list finding.List) {
 			continue
 		}
 		for _, h := range lists[name] {
-			if !v.IsDismissed(h.Seq) {
-				list = append(list, finding.OfHint(name, h, h.Seq < v.End().Seq, canRevert(v, h.Seq)))
+			if v.IsDismissed(h.Seq) {
+				continue
 			}
+			if h.Seq >= v.End().Seq {
+				h.Seq = 0 // it is still pending
+			}
+			list = append(list, finding.OfHint(name, h, canRevert(v, h.Seq)))
 		}
 	}
 	isUnscanned := func(name string) bool {
