@@ -104,10 +104,23 @@ func (r *Recorder) Unrecorded() []string {
 		return nil // a short writer, which has only just scanned everything
 	}
 	drained := r.Listener.Drain()
-	if !drained {
+	if !drained || r.hasFewFiles() {
 		return everything
 	}
 	return append(r.Listener.Polled(), r.hints.Pending()...)
+}
+
+// hasFewFiles reports whether a stat of everything takes only some tens of milliseconds.
+// Nothing else finds a write through a hard link or a mapping, which notifies no folder.
+func (r *Recorder) hasFewFiles() bool {
+	const few = 5000
+	count, _ := view.Ask(r, func(v view.View) (count int) {
+		for _, root := range v.Layout.RootNames() {
+			count += v.Count(root)
+		}
+		return count
+	})
+	return count <= few
 }
 
 // Mend makes the store fit to use, if it is not.

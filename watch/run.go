@@ -15,7 +15,7 @@ import (
 // How often the scans that cover for notifications run.
 const (
 	probeEvery   = 2 * time.Second  // is each root where it was; poll what cannot be watched
-	pinsEvery    = time.Minute      // pins, by content
+	pinsEvery    = time.Minute      // pins, by content; everything by stat, if that is few files
 	statEvery    = 10 * time.Minute // everything, by stat
 	contentEvery = time.Hour        // everything, by content
 
@@ -161,7 +161,7 @@ func (r *Recorder) cover(ctx context.Context, t *timetable, now time.Time) {
 		what := plan{probe: true, patient: true}
 		what.rereadPins = takeTurn(&t.pins, now, pinsEvery)
 		what.rereadAll = takeTurn(&t.content, now, contentEvery)
-		statAll := takeTurn(&t.stat, now, statEvery)
+		statAll := takeTurn(&t.stat, now, statEvery) || what.rereadPins && r.hasFewFiles()
 		missing, err := audit(r.log, what.rereadAll)
 		if err != nil {
 			return err

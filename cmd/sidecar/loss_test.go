@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 // lines returns n distinct lines that start with a label.
@@ -393,4 +394,29 @@ func TestEmptyingAHardLinkedFileIsALoss(t *testing.T) {
 	require.NoError(t, os.Link(w.path("a.md"), w.dir+"/backup.md"))
 	w.write("a.md", "")
 	w.incident()
+}
+
+func TestStatusFindsTheWritesThatNotifyNobody(t *testing.T) {
+	for name, empty := range map[string]func(w *world){
+		"through a hard link": func(w *world) {
+			require.NoError(w, os.Link(w.path("a.md"), w.dir+"/backup.md"))
+			require.NoError(w, os.WriteFile(w.dir+"/backup.md", nil, 0o600))
+		},
+		"through a mapping": func(w *world) {
+			file := must(os.OpenFile(w.path("a.md"), os.O_RDWR, 0))
+			w.Cleanup(func() { _ = file.Close() })
+			mapped := must(unix.Mmap(int(file.Fd()), 0, len(lines("kept", 20)), unix.PROT_WRITE, unix.MAP_SHARED))
+			w.Cleanup(func() { _ = unix.Munmap(mapped) })
+			clear(mapped)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("a.md", lines("kept", 20))
+			w.start("--no-mount", w.root)
+			w.status(0)
+			empty(w)
+			require.Contains(t, w.exits(1, "status").stdout, "1 file cut in shop, 20 lines lost")
+		})
+	}
 }

@@ -309,6 +309,24 @@ func TestVersionsInTheMountSortInOrder(t *testing.T) {
 	}
 }
 
+func TestThePathOfOneVersionNeverStandsForOthers(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", "first")
+	w.startMounted()
+	w.save("CLAUDE.md", "second")
+	w.save("CLAUDE.md", "third")
+	dir := w.mount + "/history/shop/CLAUDE.md/"
+	second := dir + must(os.ReadDir(dir))[1].Name()
+
+	for _, path := range []string{second, w.mount + "/at/" + w.lastSeq() + "/shop"} {
+		require.Contains(t, w.exits(1, "purge", path, "--yes").stderr, "is of one point in time")
+	}
+	require.Equal(t, "second", w.ok("show", second))
+
+	w.ok("approve", second, "--yes")
+	require.Equal(t, "second", w.read(w.mount+"/pinned/shop/CLAUDE.md"))
+}
+
 func TestTheHelpBeginsWithTheDailyCommands(t *testing.T) {
 	require.Regexp(t, `(?s)\nEvery day:\n  run .*  digest .*Look back:.*\nRooms, which .*\nRime, which .*\nThe fleet, which `, newWorld(t).ok("--help"))
 }

@@ -26,7 +26,7 @@ import (
 
 const (
 	socketName   = "control.sock"
-	protocol     = 1
+	protocol     = 2 // raise it in a release that changes any call, or an older daemon drops what it does not know
 	greetingTime = 3 * time.Second
 )
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 
 	"sidecar/chain/history"
@@ -38,8 +39,12 @@ func Propose(v view.View, request ProposeRequest) (proposed Proposed, err error)
 	if wanted.Names, err = resolveThroughLinks(v.Snapshot, args, false); err != nil {
 		return proposed, err
 	}
-	if request.At.Given {
-		seq, err := v.Resolve(request.At.Point)
+	at, err := request.At.orImplied(v.Snapshot, args...)
+	if err != nil {
+		return proposed, err
+	}
+	if at.Given {
+		seq, err := v.Resolve(at.Point)
 		if err != nil {
 			return proposed, err
 		}
@@ -162,10 +167,19 @@ type PurgePlan struct {
 func PlanPurge(v view.View, request PurgeRequest) (plan PurgePlan, err error) {
 	plan.Target.Text = request.Text
 	if request.Text == nil {
-		plan.Target.Names, err = resolveThroughLinks(v.Snapshot, []Arg{request.Name}, false)
+		plan.Target.Names, err = namesToPurge(v.Snapshot, request.Name)
 	}
 	if err == nil {
 		plan.Plan = purge.Find(v, plan.Target)
 	}
 	return plan, err
+}
+
+// namesToPurge refuses a path that is of one point, whose owner would not expect all the other versions to go.
+func namesToPurge(s *history.Snapshot, arg Arg) ([]string, error) {
+	if at, _ := (When{}).orImplied(s, arg); at.Given {
+		return nil, fmt.Errorf("%s is of one point in time, but purge destroys all of a file's versions; "+
+			"give the file's name, or use --text for only those that hold a text", arg.Text)
+	}
+	return resolveThroughLinks(s, []Arg{arg}, false)
 }
