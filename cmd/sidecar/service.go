@@ -270,9 +270,8 @@ func checkNotRunning(a *app, plan service.Plan) error {
 	if !plan.IsFirst() {
 		return nil
 	}
-	if running, err := control.Dial(a.session.State, 0); err == nil {
-		running.Close()
-		return exit.Usagef("sidecar is already running on %s (pid %d); stop it first", a.session.State, running.PID)
+	if pid := control.RunningPID(a.session.State); pid != 0 {
+		return exit.Usagef("sidecar is already running on %s (pid %d); stop it first", a.session.State, pid)
 	}
 	return nil
 }

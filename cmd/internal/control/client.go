@@ -22,6 +22,24 @@ type Client struct {
 	pending *bufio.Writer
 }
 
+// VersionError means that the daemon speaks another protocol.
+type VersionError struct{ PID int }
+
+func (e VersionError) Error() string {
+	return fmt.Sprintf("the running sidecar (pid %d) is another version; restart it", e.PID)
+}
+
+// RunningPID returns that of the daemon of a state folder, whatever its version, or 0 if none answers.
+func RunningPID(stateDir string) int {
+	c, err := Dial(stateDir, 0)
+	if err != nil {
+		other, _ := errors.AsType[VersionError](err)
+		return other.PID
+	}
+	c.Close()
+	return c.PID
+}
+
 // Dial connects to the daemon of a state folder.
 // It waits for the greeting until a timeout, or if that is zero the usual one.
 func Dial(stateDir string, timeout time.Duration) (*Client, error) {
@@ -58,7 +76,7 @@ func DialAround(stateDir string, timeout time.Duration, meanwhile func()) (*Clie
 	case err != nil:
 		err = ErrNoDaemon
 	case hello.Protocol != protocol:
-		err = fmt.Errorf("the running sidecar (pid %d) is another version; restart it", hello.PID)
+		err = VersionError{hello.PID}
 	}
 	if err != nil {
 		c.Close()

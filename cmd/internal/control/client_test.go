@@ -15,7 +15,7 @@ func TestTheDaemonOfFormat1IsNotSpokenTo(t *testing.T) {
 	require.NoError(t, err)
 	defer listener.Close()
 	go func() {
-		if conn, err := listener.Accept(); err == nil {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			_ = gob.NewEncoder(conn).Encode(greeting{Protocol: 1, PID: 42})
 			_ = conn.Close()
 		}
@@ -23,4 +23,5 @@ func TestTheDaemonOfFormat1IsNotSpokenTo(t *testing.T) {
 
 	_, err = Dial(dir, 0)
 	require.EqualError(t, err, "the running sidecar (pid 42) is another version; restart it")
+	require.Equal(t, 42, RunningPID(dir))
 }
