@@ -113,7 +113,7 @@ func (j *journal) commit(records []history.Record, sightings map[string]history.
 		j.tell(receipts)
 	}
 	if slices.ContainsFunc(records, isPolicy) {
-		return receipts, j.reload(view.Scope.Reload)
+		return receipts, j.reload(view.Scope.FollowPolicy)
 	}
 	return receipts, nil
 }

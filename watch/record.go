@@ -100,16 +100,16 @@ func (p *pass) pace(name string, read scan.DatabaseRead) {
 	}
 }
 
-func (b *batch) found(change history.Change) error {
+func (b *batch) found(change *history.Change) error {
 	name := change.Name()
 	change.Initial = change.Initial || change.Created && b.isRevealed(name)
 	halfSaved := change.Deleted && !change.Excluded || change.Size == 0 && !change.Initial
 	if halfSaved && b.mayWait(name) {
 		b.pass.r.hints.Postpone(name, time.Now())
 	} else {
-		b.label(&change)
+		b.label(change)
 		b.noteForLaterSteps(change)
-		b.changes = append(b.changes, &change)
+		b.changes = append(b.changes, change)
 	}
 	return b.commitIfDue()
 }
@@ -163,9 +163,10 @@ func (b *batch) label(c *history.Change) {
 	}
 }
 
-func (b *batch) noteForLaterSteps(c history.Change) {
+func (b *batch) noteForLaterSteps(c *history.Change) {
 	p, name := b.pass, c.Name()
-	touchesPin := p.r.pinned[name] || !c.Deleted && b.layout.MayPin(c.File)
+	isFound := c.Initial && c.Created // it has no writer, and the pins are due in any case
+	touchesPin := p.r.pinned[name] || !c.Deleted && !isFound && b.layout.MayPin(c.File)
 	if touchesPin {
 		p.r.pinWriters[name] = c.Writer
 	}

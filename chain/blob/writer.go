@@ -156,7 +156,7 @@ func (w *Writer) sync(limit int64) error {
 	full := w.written+int64(len(w.buffer)) >= limit
 	w.flush()
 	keys, length := w.waiting, w.written
-	w.waiting = nil
+	w.waiting = make([]byte, 0, len(keys)) // a long scan adds as many again
 	if w.failure != nil || len(keys) == 0 && !full {
 		return w.failure
 	}

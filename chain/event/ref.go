@@ -26,7 +26,10 @@ func Sum(content []byte) Digest { return sha256.Sum256(content) }
 func (d Digest) String() string { return digestPrefix + hex.EncodeToString(d[:]) }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+func (d Digest) MarshalText() ([]byte, error) {
+	text := make([]byte, 0, len(digestPrefix)+hex.EncodedLen(len(d)))
+	return hex.AppendEncode(append(text, digestPrefix...), d[:]), nil
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Digest) UnmarshalText(text []byte) error {

@@ -223,7 +223,7 @@ func catchUp(db *bolt.DB, dir string, size int64, checkpoint []byte) error {
 				}
 				f.apply(r)
 			}
-			found, err := f.indexKeys(dir, batch)
+			found, err := f.indexKeys(dir, 0, batch)
 			f.progress().Checkpoint = string(checkpoint)
 			more = f.End().Seq < size || len(found) == batch
 			return err

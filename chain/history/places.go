@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -27,10 +28,10 @@ func appendPlace(data []byte, at blob.Place) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(data, at.Pack), at.Slot)
 }
 
-// indexKeys notes where up to limit of the records stored since the last call are, and returns them.
-func (f *fold) indexKeys(dir string, limit int) ([]blob.Stored, error) {
+// indexKeys notes where up to limit of the records stored since the last call are, and returns them. It makes room for those expected.
+func (f *fold) indexKeys(dir string, expected, limit int) ([]blob.Stored, error) {
 	p, places, missing := f.progress(), f.bucket(placesBucket), f.bucket(missingBucket)
-	var found []blob.Stored
+	found := make([]blob.Stored, 0, expected)
 	for stored, err := range blob.Keys(blobsDir(dir), p.KeysEnd) {
 		if err != nil {
 			return nil, err
@@ -42,7 +43,9 @@ func (f *fold) indexKeys(dir string, limit int) ([]blob.Stored, error) {
 	}
 	f.extendPacks(found)
 	// bbolt inserts into a page by shifting, which is quadratic for keys in random order.
-	slices.SortStableFunc(found, func(a, b blob.Stored) int { return bytes.Compare(a.Digest[:], b.Digest[:]) })
+	slices.SortFunc(found, func(a, b blob.Stored) int {
+		return cmp.Or(bytes.Compare(a.Digest[:], b.Digest[:]), cmp.Compare(a.Place.Pack, b.Place.Pack), cmp.Compare(a.Place.Slot, b.Place.Slot))
+	})
 	someMissing := !missing.isEmpty()
 	for i := range found {
 		digest := found[i].Digest[:]

@@ -73,7 +73,7 @@ func (s *Store) Check() error {
 func (s *Store) note(change func(*fold)) error {
 	var indexed []blob.Stored
 	err := update(s.index.Load(), func(f *fold) (err error) {
-		indexed, err = f.indexKeys(s.dir, math.MaxInt)
+		indexed, err = f.indexKeys(s.dir, s.queueLength(), math.MaxInt)
 		change(f)
 		return err
 	})
@@ -227,7 +227,7 @@ func (s *Store) Commit(records []Record, sightings map[string]Sighting) ([]Recei
 		}
 		f.progress().Checkpoint = string(s.log.Checkpoint())
 		if !keysWait {
-			indexed, err = f.indexKeys(s.dir, math.MaxInt)
+			indexed, err = f.indexKeys(s.dir, s.queueLength(), math.MaxInt)
 		}
 		return err
 	})

@@ -3,6 +3,7 @@
 package roots
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -153,6 +154,17 @@ func (l *Layout) TouchedSince(earlier *Layout) (names []string) {
 		}
 	}
 	return names
+}
+
+// PinsAs reports whether two layouts differ at most in which roots have had their first scan.
+func (l *Layout) PinsAs(other *Layout) bool {
+	isSame := func(a, b *Root) bool {
+		record := a.Root
+		record.Scanned = b.Scanned
+		return reflect.DeepEqual(record, b.Root)
+	}
+	return slices.EqualFunc(l.Roots, other.Roots, isSame) && slices.Equal(l.Reserved, other.Reserved) &&
+		maps.Equal(l.PinSettings, other.PinSettings) && slices.Equal(l.Aliases, other.Aliases)
 }
 
 // PinsWhole reports whether all of a file is a pin, second names aside.

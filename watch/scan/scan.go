@@ -48,7 +48,7 @@ type Scan struct {
 	// Keep is given each version that should be stored. Its content lasts only for the call.
 	Keep func(v Version, unchanged bool) error
 	// Found is given each change, from one goroutine.
-	Found func(change history.Change) error
+	Found func(change *history.Change) error
 	// Sighted, if set, is given from the same goroutine each file that has only a new stamp.
 	Sighted func(file history.File) error
 	// Listener, if set, is told of each folder before it is listed.
@@ -200,7 +200,7 @@ func (s *Scan) scanRoot(ctx context.Context, r *roots.Root, rels []string) error
 
 func (s *Scan) pass(f *finding) error {
 	if f.isNews {
-		return s.Found(f.change)
+		return s.Found(&f.change)
 	}
 	return s.Sighted(f.change.File)
 }

@@ -79,8 +79,8 @@ func (l *looking) keep(v scan.Version, unchanged bool) error {
 	return nil
 }
 
-func (l *looking) found(change history.Change) error {
-	l.changes = append(l.changes, change)
+func (l *looking) found(change *history.Change) error {
+	l.changes = append(l.changes, *change)
 	return nil
 }
 

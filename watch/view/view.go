@@ -63,6 +63,15 @@ func (c Scope) Reload() (Scope, error) {
 	return c, err
 }
 
+// FollowPolicy is a [Scope.Reload] for a scope whose notable names are up to date. It keeps them if the same files are pins.
+func (c Scope) FollowPolicy() (Scope, error) {
+	next, err := c.ReloadLayout()
+	if err != nil || next.Layout.PinsAs(c.Layout) {
+		return next, err
+	}
+	return c.Reload()
+}
+
 // findNotable reads the files on one core and tests them on another, since every start waits for it.
 func (c Scope) findNotable(s *history.Snapshot) history.Names {
 	const backlog = 1024
