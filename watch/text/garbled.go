@@ -32,7 +32,9 @@ func LettersOf(text []byte) (n Letters) {
 }
 
 func (n *Letters) add(text []byte) {
-	for _, r := range string(text) {
+	for len(text) > 0 { // to range over it as a string would copy it
+		r, size := utf8.DecodeRune(text)
+		text = text[size:]
 		switch {
 		case r == '?':
 			n.Questions++

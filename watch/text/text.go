@@ -113,20 +113,33 @@ func (s Set) Shared(other Set) Set {
 	return s.filter(other, true)
 }
 
-// filter gallops through the other set, so a small set costs little beside a large one.
-func (s Set) filter(other Set, inOther bool) (kept Set) {
-	for _, line := range s {
-		reach := 1
-		for reach < len(other) && other[reach-1] < line {
-			reach *= 2
-		}
-		at, found := slices.BinarySearch(other[:min(reach, len(other))], line)
-		other = other[at:]
-		if found == inOther {
-			kept = append(kept, line)
+// filter counts before it copies, since to grow a set of megabytes leaves four times that as garbage.
+func (s Set) filter(other Set, inOther bool) Set {
+	count := 0
+	for range s.matching(other, inOther) {
+		count++
+	}
+	if count == 0 {
+		return nil
+	}
+	return slices.AppendSeq(make(Set, 0, count), s.matching(other, inOther))
+}
+
+// matching gallops through the other set, so a small set costs little beside a large one.
+func (s Set) matching(other Set, inOther bool) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		for _, line := range s {
+			reach := 1
+			for reach < len(other) && other[reach-1] < line {
+				reach *= 2
+			}
+			at, found := slices.BinarySearch(other[:min(reach, len(other))], line)
+			other = other[at:]
+			if found == inOther && !yield(line) {
+				return
+			}
 		}
 	}
-	return kept
 }
 
 // Lacking returns the lines of a text that another does not have, each with its line end.

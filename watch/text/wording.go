@@ -15,10 +15,11 @@ import (
 // Wording is the words of a text, in runs of up to three. It finds a line that
 // is still there but was reflowed, renumbered, ticked off or given other markup.
 //
-// The runs are kept in a Bloom filter as large as the text. In a large one it may mistake
+// The runs are kept in a Bloom filter no larger than the text. In a large one it may mistake
 // about one absent run in a thousand for present, which matters only to a line of a few words.
 type Wording struct {
 	filter []uint64
+	adding *sync.Mutex
 	isHuge bool            // it then has only runs of three words, since shorter ones are too common in it to say anything
 	keys   map[string]bool // of its front matter, whose values change by design
 }
@@ -41,6 +42,8 @@ func (w Wording) slot(run uint64) (cell *uint64, mask uint64) {
 
 // add takes many runs at a time, so that the processor can wait for several cells at once.
 func (w Wording) add(runs []uint64) {
+	w.adding.Lock()
+	defer w.adding.Unlock()
 	for _, run := range runs {
 		cell, mask := w.slot(run)
 		*cell |= mask
@@ -57,22 +60,23 @@ func NewWording(content []byte) Wording {
 	const leastCells, bytesPerCell = 1 << 10, 8
 	content = plain.UTF8(content)
 	matter, _, _ := SplitFrontMatter(content)
-	w := Wording{filter: make([]uint64, max(leastCells, min(len(content), 1<<18), len(content)/bytesPerCell)), keys: Keys(matter)}
-	w.isHuge = len(content) > 8<<20
-	if !w.isHuge {
+	cells := max(leastCells, min(len(content), 1<<18), len(content)/bytesPerCell)
+	isHuge := len(content) > 8<<20
+	if isHuge {
+		cells /= longestRun // it has that many times fewer runs
+	}
+	w := Wording{filter: make([]uint64, cells), adding: new(sync.Mutex), isHuge: isHuge, keys: Keys(matter)}
+	if !isHuge {
 		w.addText(content)
 		return w
 	}
 	// The halves overlap, so that the runs across their border are in one.
 	const overlap = 1 << 10
-	half, other := len(content)/2, Wording{filter: make([]uint64, len(w.filter)), isHuge: true}
+	half := len(content) / 2
 	var both sync.WaitGroup
-	both.Go(func() { other.addText(content[half-overlap:]) })
+	both.Go(func() { w.addText(content[half-overlap:]) })
 	w.addText(content[:half+overlap])
 	both.Wait()
-	for i, cell := range other.filter {
-		w.filter[i] |= cell
-	}
 	return w
 }
 
