@@ -23,7 +23,10 @@ const digestPrefix = "sha256:"
 // Sum returns the digest of content.
 func Sum(content []byte) Digest { return sha256.Sum256(content) }
 
-func (d Digest) String() string { return digestPrefix + hex.EncodeToString(d[:]) }
+func (d Digest) String() string {
+	text, _ := d.MarshalText() // it cannot fail
+	return string(text)
+}
 
 // MarshalText implements [encoding.TextMarshaler].
 func (d Digest) MarshalText() ([]byte, error) {

@@ -71,6 +71,19 @@ func TestADatabaseThatWasRecordedApartFromItsLog(t *testing.T) {
 	}
 }
 
+func TestADatabasesFirstSnapshotIsNotListedAsEditedBesideALoss(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.md", lines("lost", 20))
+	w.write("c.md", lines("edited", 20))
+	w.record()
+	w.connect("b.db", withLog+someFacts).kill()
+	w.recordApart("b.db")
+	w.write("a.md", "")
+	w.write("c.md", lines("edited", 21))
+	w.incident()
+	require.JSONEq(t, `["shop/c.md"]`, gjson.Get(w.ok("restore", "--dry-run", "--json"), "kept").Raw)
+}
+
 func TestShowDiffAndPurgeJoinADatabaseToItsOlderLog(t *testing.T) {
 	w := newWorld(t)
 	w.record()

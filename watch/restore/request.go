@@ -144,14 +144,17 @@ func (p requestPlanner) lost(incidents []history.Incident) {
 
 // noteEdits finds the files that a loss's burst has changed, and that are still there.
 func (p requestPlanner) noteEdits(loss history.Loss) {
-	for file := range p.Current().Below(loss.MemoryName()) {
-		if file.Seq < loss.From || !p.wanted(file.Name()) || p.Layout.MemoryOf(file.Name()) != loss.MemoryName() {
+	end := p.burstEnd(loss)
+	for edit := range p.Edits(loss.From-1, end) {
+		name := edit.Name()
+		_, isThere := p.Current().File(name)
+		if !isThere || !p.wanted(name) || p.Layout.MemoryOf(name) != loss.MemoryName() {
 			continue
 		}
-		before, existed := p.At(loss.From - 1).File(file.Name())
-		after, _ := p.Version(file.Name(), p.burstEnd(loss))
+		before, existed := p.At(loss.From - 1).File(name)
+		after, _ := p.Version(name, end)
 		if existed && !before.SameContent(after) {
-			p.edited[file.Name()] = true
+			p.edited[name] = true
 		}
 	}
 }
