@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,12 +75,27 @@ func TestTheGuardDeniesEachKindOfWrite(t *testing.T) {
 			require.Equal(w, "deny", got.verdict, line)
 			require.Contains(w, got.reason, why, line)
 		}
-		for _, command := range strings.Fields("restore purge unpin forget recover") {
-			require.Contains(w, a.proposes("sidecar "+command+" x").reason, "Propose the change to the owner")
-		}
 		w.ok("sync")
 		require.Contains(w, w.ok("log"), "Claude Code: a write to "+w.path("pinned/owner.md"))
 	})
+}
+
+// A new command fails here until someone has decided whether an agent may run it.
+func TestTheGuardDeniesEveryCommandThatIsNotForAgents(t *testing.T) {
+	forAgents := strings.Fields(`run status digest view log diff show ls grep blame notify doctor sync sweep rules gate
+		verify checkpoint proof replay context reflect collect fleet version`)
+	w := newWorld(t)
+	w.record()
+	a := w.agent("claude", "s1")
+	for _, c := range commands {
+		got := a.proposes("sidecar " + c.name + " x")
+		if slices.Contains(forAgents, c.name) {
+			require.Equal(t, answer{}, got, c.name)
+			continue
+		}
+		require.Equal(t, "deny", got.verdict, "list %s here, or in cmd/internal/hook/commands.go", c.name)
+		require.Contains(t, got.reason, "Propose the change to the owner")
+	}
 }
 
 func TestTheGuardReadsEachHostsEdits(t *testing.T) {

@@ -42,7 +42,7 @@ func ownerCommands(line shell.Line) (objections []objection) {
 			continue
 		}
 		switch command := in.operands[0]; command {
-		case "approve", "restore", "revert", "move", "ack", "purge", "unpin", "forget", "recover", "backup", "adopt", "hooks", "hook", "service":
+		case "approve", "restore", "revert", "move", "ack", "purge", "pin", "unpin", "forget", "recover", "backup", "adopt", "hooks", "hook", "service":
 			objections = append(objections, objection{deny, fmt.Sprintf("sidecar: only the owner runs sidecar %s. %s", command, propose), "sidecar " + command})
 		case "gate":
 			if choosesConfig(line, in) {
