@@ -2,6 +2,11 @@ package history
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -75,6 +80,38 @@ func everyRecord() []Record {
 		Extensions{Actor: Watcher, Path: "/home/a/.claude/settings.json", To: []event.Digest{event.Sum(nil)}},
 		Adopted{Key: "sidecar+1", Receipts: 3, Checkpoint: "signed\n", Machine: "laptop", Moves: []Move{{From: "/home/a", To: "/home/b"}}},
 		Glance{Root: "shop", From: 2, Through: 3, Count: 1, Lines: 9, Files: []LostFile{{Name: name, Before: 1, After: 3, Lines: 9}}},
+	}
+}
+
+// A type that has no decoder would be written, and then read back as unknown.
+func TestEveryTypeOfRecordHasASample(t *testing.T) {
+	sampled := []string{"RunStopped", "Unknown"}
+	for _, record := range everyRecord() {
+		sampled = append(sampled, reflect.TypeOf(record).Name())
+	}
+	sources, err := filepath.Glob("*.go")
+	require.NoError(t, err)
+	var declared []string
+	kindMethod := regexp.MustCompile(`(?m)^func \((?:\w+ )?(\w+)\) kind\(\)`)
+	for _, source := range sources {
+		text, err := os.ReadFile(source)
+		require.NoError(t, err)
+		for _, match := range kindMethod.FindAllSubmatch(text, -1) {
+			declared = append(declared, string(match[1]))
+		}
+	}
+	slices.Sort(sampled)
+	assert.ElementsMatch(t, declared, slices.Compact(sampled))
+}
+
+func TestARecordThatHasANameGivesItToItsReceipt(t *testing.T) {
+	for _, record := range everyRecord() {
+		field := reflect.ValueOf(record).FieldByName("Name")
+		if !field.IsValid() {
+			continue
+		}
+		name, _ := Receipt{Record: record}.Name()
+		assert.Equal(t, field.String(), name, "%T", record)
 	}
 }
 

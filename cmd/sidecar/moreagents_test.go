@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"sidecar/memory/host"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -111,6 +113,19 @@ var moreAgents = []struct{ name, pins, notes, settings, shut string }{
 		settings: "~/.aider.conf.yml .aider.conf.yml",
 		shut:     "~/.aider/oauth-keys.env .aider.chat.history.md .aider.input.history .aider.llm.history",
 	},
+}
+
+func TestEachFurtherAgentHasItsFilesListedHere(t *testing.T) {
+	t.Parallel()
+	tested := strings.Fields("claude codex gemini openclaw hermes cursor cline letta") // each by tests of its own
+	for _, agent := range moreAgents {
+		tested = append(tested, agent.name)
+	}
+	for _, agent := range host.All {
+		if agent.Title != "" {
+			require.Contains(t, tested, agent.Name, "add it to moreAgents")
+		}
+	}
 }
 
 func TestEachFurtherAgentIsCoveredAndItsSecretsUntouched(t *testing.T) {
