@@ -127,7 +127,7 @@ func openLog(dir string) (*Log, error) {
 // auditWritable is the lock holder's audit, which also needs the signing key.
 func auditWritable(dir string, checkpoint []byte) (*audit, error) {
 	a, err := auditLog(dir, checkpoint)
-	if err != nil || a.Verdict.Holds() {
+	if err != nil || a.Verdict.ForbidsWriting() {
 		return a, err
 	}
 	a.Report = CheckSigner(dir, a.Report)

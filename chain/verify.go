@@ -24,8 +24,8 @@ const (
 	RolledBack      Verdict = "rolled-back"      // a checkpoint kept elsewhere is not a prefix
 )
 
-// Holds reports whether the verdict forbids writing until [Restart].
-func (v Verdict) Holds() bool { return v != Intact && v != UncommittedTail && v != HeadTorn }
+// ForbidsWriting reports whether the record is held until [Restart].
+func (v Verdict) ForbidsWriting() bool { return v != Intact && v != UncommittedTail && v != HeadTorn }
 
 // Report is a verdict with its evidence.
 type Report struct {
@@ -37,7 +37,7 @@ type Report struct {
 
 // Err returns a [*HoldError] if the verdict holds the log.
 func (r Report) Err() error {
-	if r.Verdict.Holds() {
+	if r.Verdict.ForbidsWriting() {
 		return &HoldError{r}
 	}
 	return nil
@@ -83,7 +83,7 @@ func besideWriter(dir string, run func() (*audit, error)) (Report, error) {
 			busy = true
 		}
 		switch {
-		case busy && (!a.Verdict.Holds() || a.Verdict == ForeignAppend):
+		case busy && (!a.Verdict.ForbidsWriting() || a.Verdict == ForeignAppend):
 			return Report{Verdict: Intact, Head: a.Head}, nil
 		case !busy || try == tries:
 			return a.Report, nil
@@ -137,7 +137,7 @@ func auditHead(dir string) (*audit, error) {
 // auditLog checks the head, then every line, then the checkpoint if there is one, and last the tail.
 func auditLog(dir string, checkpoint []byte) (*audit, error) {
 	a, err := auditHead(dir)
-	if err != nil || a.Verdict.Holds() {
+	if err != nil || a.Verdict.ForbidsWriting() {
 		return a, err
 	}
 	saved := Head{Host: a.Head.Host, Root: a.lines.root()}
@@ -152,7 +152,7 @@ func auditLog(dir string, checkpoint []byte) (*audit, error) {
 	}
 	rootThen, err := a.checkLines(dir, saved.Size)
 	switch {
-	case err != nil || a.Verdict.Holds():
+	case err != nil || a.Verdict.ForbidsWriting():
 		return a, err
 	case saved.Host != a.Head.Host:
 		a.found(RolledBack, "the checkpoint is of chain %s, and this is chain %s", saved.Host, a.Head.Host)
@@ -168,11 +168,11 @@ func auditLog(dir string, checkpoint []byte) (*audit, error) {
 
 // checkLines reads the signed lines. It returns the root of the first prefix.
 func (a *audit) checkLines(dir string, prefix int64) (prefixRoot tlog.Hash, err error) {
-	if err := a.checkUntil(dir, min(prefix, a.Head.Size)); err != nil || a.Verdict.Holds() {
+	if err := a.checkUntil(dir, min(prefix, a.Head.Size)); err != nil || a.Verdict.ForbidsWriting() {
 		return prefixRoot, err
 	}
 	prefixRoot = a.lines.root()
-	if err := a.checkUntil(dir, a.Head.Size); err != nil || a.Verdict.Holds() {
+	if err := a.checkUntil(dir, a.Head.Size); err != nil || a.Verdict.ForbidsWriting() {
 		return prefixRoot, err
 	}
 	if a.lines.root() != a.Head.Root {

@@ -5,7 +5,7 @@
 // restore, retain, …) for records, given a [view.View], and commits them. The
 // owner's operations, such as [Approve] and [Restore], have the same shape.
 //
-// Notifications are only hints about which names to scan, and timed scans cover what they miss.
+// Notifications only say which names to scan, and timed scans cover what they miss.
 //
 // Two locks are taken, in this order. Judging holds the first while it reads, so that
 // an owner's decision cannot outdate a verdict on its way. Recording needs only the

@@ -34,7 +34,7 @@ var steps = []step{
 // plan says what one pass looks at.
 type plan struct {
 	targets     []string
-	hints       map[string]events.Hint // more targets, read whatever their stamps say
+	settled     map[string]events.Wait // more targets, read whatever their stamps say
 	probe       bool                   // check that each root is where it was
 	rereadPins  bool
 	rereadAll   bool
@@ -57,19 +57,19 @@ type pass struct {
 	changed      history.Names // what was recorded
 }
 
-// settle runs a pass that also takes the hints due by a time.
+// settle runs a pass that also takes the names that are due by a time.
 func (r *Recorder) settle(ctx context.Context, by time.Time, what plan) error {
 	if !what.patient {
 		by = by.Add(events.AfterEveryRest)
 	}
-	what.hints = r.hints.Take(by)
-	defer r.hints.Done()
+	what.settled = r.queue.Take(by)
+	defer r.queue.Done()
 	if r.Listener.Overflowed() {
 		if err := r.log.Commit(history.Gap{Reason: "the kernel's queue of notifications overflowed"}); err != nil {
 			return err
 		}
 	}
-	r.Listener.Forget(slices.Collect(maps.Keys(what.hints)))
+	r.Listener.Forget(slices.Collect(maps.Keys(what.settled)))
 	return r.pass(ctx, what, steps)
 }
 
@@ -128,7 +128,7 @@ func (p *pass) widenIfRootsChange(work func() error) error {
 // scanTargets records the changes.
 func (p *pass) scanTargets(ctx context.Context) error {
 	scope := p.log.Scope()
-	reread := history.NamesOf(slices.Collect(maps.Keys(p.hints))...)
+	reread := history.NamesOf(slices.Collect(maps.Keys(p.settled))...)
 	if p.rereadPins {
 		maps.Copy(reread, scope.Notable)
 		maps.Copy(reread, p.r.pinned)

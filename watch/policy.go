@@ -49,7 +49,7 @@ func Approve(ctx context.Context, r *Recorder, proposals []pins.Proposal, actor 
 		}
 		for _, p := range proposals {
 			approved[p.Name] = true
-			r.hints.Add(p.Name, time.Now()) // a file whose hard links were approved must be read again to be stored
+			r.queue.Add(p.Name, time.Now()) // a file whose hard links were approved must be read again to be stored
 		}
 		return r.scanEverything(ctx, false)
 	})

@@ -93,10 +93,10 @@ func (p *pass) record(ctx context.Context, what reading) error {
 // pace bounds how often a database is read, and has it read again where no notification would.
 func (p *pass) pace(name string, read scan.DatabaseRead) {
 	if p.patient {
-		p.r.hints.Rest(name, read.Size, read.Busy, time.Now())
+		p.r.queue.Rest(name, read.Size, read.Busy, time.Now())
 	}
 	if read.Busy || read.Behind {
-		p.r.hints.Postpone(name, time.Now())
+		p.r.queue.Postpone(name, time.Now())
 	}
 }
 
@@ -105,7 +105,7 @@ func (b *batch) found(change *history.Change) error {
 	change.Initial = change.Initial || change.Created && b.isRevealed(name)
 	halfSaved := change.Deleted && !change.Excluded || change.Size == 0 && !change.Initial
 	if halfSaved && b.mayWait(name) {
-		b.pass.r.hints.Postpone(name, time.Now())
+		b.pass.r.queue.Postpone(name, time.Now())
 	} else {
 		b.label(change)
 		b.noteForLaterSteps(change)
@@ -138,7 +138,7 @@ func (b *batch) isRevealed(name string) bool {
 
 // mayWait reports whether a name that is in the middle of a save still has its grace.
 func (b *batch) mayWait(name string) bool {
-	return b.pass.patient && !b.narrow && b.restore == 0 && !b.pass.hints[name].Waited
+	return b.pass.patient && !b.narrow && b.restore == 0 && !b.pass.settled[name].Waited
 }
 
 // label adds to a change what the scan does not know.
@@ -205,8 +205,8 @@ func (b *batch) obstacleNews(past *history.Snapshot, s *scan.Scan) (news []histo
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		switch reason := found[name].Reason; {
 		case reason == history.ReasonOf(confine.ErrUnstable) && b.mayWait(name):
-			b.pass.r.hints.Postpone(name, time.Now())
-		case reason == history.ReasonOf(database.ErrBusy) && b.pass.patient && b.pass.r.hints.BusyFor(name, time.Now()) < busyTime:
+			b.pass.r.queue.Postpone(name, time.Now())
+		case reason == history.ReasonOf(database.ErrBusy) && b.pass.patient && b.pass.r.queue.BusyFor(name, time.Now()) < busyTime:
 		default:
 			news = append(news, found[name])
 		}

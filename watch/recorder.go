@@ -38,8 +38,8 @@ type Recorder struct {
 	Listener *events.Listener // nil until [Recorder.Listen]
 
 	log     *journal
-	hints   *events.Hints
-	current atomic.Bool // the hints account for all that the record may be behind by
+	queue   *events.Queue
+	current atomic.Bool // the queue accounts for all that the record may be behind by
 
 	// Of the three locks, none is taken while a later one is held.
 	judging sync.Mutex
@@ -67,13 +67,13 @@ func NewRecorder(store *history.Store, options Options) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recorder{log: &journal{store: store, options: options}, hints: events.NewHints(), pinWriters: map[string]*history.Writer{}}
+	r := &Recorder{log: &journal{store: store, options: options}, queue: events.NewQueue(), pinWriters: map[string]*history.Writer{}}
 	r.log.scope.Store(&scope)
 	r.scanned = map[string]*roots.Root{}
 	for _, root := range scope.Layout.Roots {
 		r.scanned[string(root.Name)] = root
 	}
-	r.sessions = sessions.Keeper{Log: r.log, Hints: r.hints, Written: options.Reflected}
+	r.sessions = sessions.Keeper{Log: r.log, Queue: r.queue, Written: options.Reflected}
 	return r, store.View(func(s *history.Snapshot) error {
 		r.unseenSince = s.LastReceiptAt()
 		r.earlier = pins.Earlier{Seq: s.End().Seq - 1, At: s.LastReceiptAt(), Layout: scope.Layout}
@@ -107,7 +107,7 @@ func (r *Recorder) Unrecorded() []string {
 	if !drained || r.hasFewFiles() {
 		return everything
 	}
-	return append(r.Listener.Polled(), r.hints.Pending()...)
+	return append(r.Listener.Polled(), r.queue.Pending()...)
 }
 
 // hasFewFiles reports whether a stat of everything takes only some tens of milliseconds.

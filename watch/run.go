@@ -79,7 +79,7 @@ func (r *Recorder) End(ctx context.Context, cause string) error {
 // Listen has later scans watch each folder that they enter. Call it before any
 // other method. The cookie is a file outside the roots that may be touched.
 func (r *Recorder) Listen(cookie string) (stop func()) {
-	r.Listener = events.Listen(cookie, r.hints, func() *roots.Layout { return r.Scope().Layout })
+	r.Listener = events.Listen(cookie, r.queue, func() *roots.Layout { return r.Scope().Layout })
 	return r.Listener.Close
 }
 
@@ -97,13 +97,13 @@ func (r *Recorder) Run(ctx context.Context) {
 	probe, settled := time.NewTicker(probeEvery), time.NewTimer(0)
 	defer probe.Stop()
 	for {
-		if next := r.hints.Next(); !next.IsZero() {
+		if next := r.queue.Next(); !next.IsZero() {
 			settled.Reset(time.Until(next))
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-r.hints.Wake:
+		case <-r.queue.Wake:
 		case <-settled.C:
 			r.settleDue(ctx)
 		case now := <-probe.C:
@@ -120,8 +120,8 @@ func (r *Recorder) settleDue(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.Failure() != nil {
-		r.hints.Take(time.Now()) // resuming scans everything
-		r.hints.Done()
+		r.queue.Take(time.Now()) // resuming scans everything
+		r.queue.Done()
 		return
 	}
 	_ = r.settle(ctx, time.Now(), plan{patient: true})

@@ -171,7 +171,7 @@ func (h *Host) checkCopy(dir string, deep bool) error {
 		return err
 	}
 	h.Copy, h.Verdict, h.Chain, h.Verified = event.Text(dir), report.Verdict, report.Head.Host, report.Head.Size
-	if report.Verdict.Holds() {
+	if report.Verdict.ForbidsWriting() {
 		h.State = Broken
 	}
 	if report.Verdict != chain.Intact {

@@ -92,6 +92,7 @@ func decoderFor[R Record](blank R) decoder {
 	}}
 }
 
+// decoders has an entry for each kind, and so several for a type whose fields decide its kind.
 var decoders = []decoder{
 	decoderFor(Change{Created: true}), decoderFor(Change{}), decoderFor(Change{File: File{Deleted: true}}),
 	decoderFor(RootChange{}), decoderFor(Approval{}), decoderFor(PinSetting{}), decoderFor(LinkApproval{}),

@@ -32,7 +32,7 @@ func Recover(lock *chain.Lock, checkpoint []byte, confirm func(damage string) bo
 	if err != nil {
 		return Recovery{}, err
 	}
-	if !why.Verdict.Holds() {
+	if !why.Verdict.ForbidsWriting() {
 		versions, err := VerifyVersions(dir, why.Head)
 		if err != nil {
 			return Recovery{}, err

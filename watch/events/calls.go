@@ -69,7 +69,7 @@ func (w *Listener) ToolEnded(caller history.Caller) {
 	c.ended = slices.DeleteFunc(c.ended, func(old *call) bool { return now.After(old.expires) })
 	over := c.bySession[sessionOf(caller)]
 	if over != nil { // a change that is only being committed has its writer, and the next is someone else's
-		maps.DeleteFunc(pending, func(name string, _ bool) bool { return over.asked[name] && !w.hints.isWaiting(name) })
+		maps.DeleteFunc(pending, func(name string, _ bool) bool { return over.asked[name] && !w.queue.isWaiting(name) })
 	}
 	if over != nil && len(pending) > 0 && len(c.ended) < mostCalls {
 		over.pending, over.expires = pending, now.Add(endedCallLife)
@@ -96,7 +96,7 @@ func (w *Listener) IsNamedByTool(realPath string) bool {
 // Pending returns what has changed by now and may have no receipt yet, as far as notifications tell.
 func (w *Listener) Pending() []string {
 	w.Drain()
-	return w.hints.Pending()
+	return w.queue.Pending()
 }
 
 // suspects returns the sessions whose calls account for a change.

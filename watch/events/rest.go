@@ -12,27 +12,27 @@ const (
 	busyRest       = 2 * time.Second // after a reading that failed, and so stored nothing
 	bytesPerSecond = 2 << 20         // of rest, so that a long one rests longer still
 
-	// AfterEveryRest is further off than any hint can fall due.
+	// AfterEveryRest is further off than any name can fall due.
 	AfterEveryRest = time.Hour
 )
 
-// rest is a time in which a name's hints wait.
+// rest is a time in which a name waits, whatever happens to it.
 type rest struct {
 	length    time.Duration
 	until     time.Time
 	busySince time.Time // if its last readings have all failed
 }
 
-// Rest holds back the hints for a database of some size that has just been read, or was too busy to be.
-func (h *Hints) Rest(name string, size int64, wasBusy bool, now time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for other, r := range h.resting {
+// Rest holds back a database of some size that has just been read, or was too busy to be.
+func (q *Queue) Rest(name string, size int64, wasBusy bool, now time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for other, r := range q.resting {
 		if now.Sub(r.until) > r.length && (r.busySince.IsZero() || now.Sub(r.until) > longestRest) {
-			delete(h.resting, other)
+			delete(q.resting, other)
 		}
 	}
-	r := h.resting[name]
+	r := q.resting[name]
 	r.length = max(shortestRest, min(2*r.length, longestRest), time.Duration(size/bytesPerSecond)*time.Second)
 	r.until = now.Add(r.length)
 	if wasBusy {
@@ -40,17 +40,17 @@ func (h *Hints) Rest(name string, size int64, wasBusy bool, now time.Time) {
 	} else {
 		r.busySince = time.Time{}
 	}
-	h.resting[name] = r
-	if waiting, ok := h.waiting[name]; ok {
-		h.put(name, waiting)
+	q.resting[name] = r
+	if waiting, ok := q.waiting[name]; ok {
+		q.put(name, waiting)
 	}
 }
 
 // BusyFor returns how long each reading of a database has failed.
-func (h *Hints) BusyFor(name string, now time.Time) time.Duration {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	since := h.resting[name].busySince
+func (q *Queue) BusyFor(name string, now time.Time) time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	since := q.resting[name].busySince
 	if since.IsZero() {
 		return 0
 	}

@@ -8,13 +8,13 @@ import (
 )
 
 func TestADatabaseRestsLongerWhileItsWritesGoOn(t *testing.T) {
-	h, now := NewHints(), time.Unix(1e9, 0)
+	q, now := NewQueue(), time.Unix(1e9, 0)
 	restAfter := func(size int64, wasBusy bool) time.Duration {
 		began := now
-		h.Rest("db", size, wasBusy, now)
-		h.Add("db", now)
-		now = h.Next()
-		require.Contains(t, h.Take(now), "db")
+		q.Rest("db", size, wasBusy, now)
+		q.Add("db", now)
+		now = q.Next()
+		require.Contains(t, q.Take(now), "db")
 		return now.Sub(began) / time.Second
 	}
 	for _, want := range []time.Duration{1, 2, 4, 8, 16, 16} {
@@ -27,7 +27,7 @@ func TestADatabaseRestsLongerWhileItsWritesGoOn(t *testing.T) {
 	for range 3 {
 		require.EqualValues(t, 2, restAfter(64<<20, true))
 	}
-	require.Equal(t, 6*time.Second, h.BusyFor("db", now))
+	require.Equal(t, 6*time.Second, q.BusyFor("db", now))
 	restAfter(4096, false)
-	require.Zero(t, h.BusyFor("db", now))
+	require.Zero(t, q.BusyFor("db", now))
 }

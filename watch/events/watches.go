@@ -19,16 +19,16 @@ import (
 	"sidecar/watch/roots"
 )
 
-// Listener turns the kernel's notifications into hints. fsnotify watches single
+// Listener queues the names that the kernel notifies. fsnotify watches single
 // folders by path, so this keeps track of which inode each path was.
 //
 // A watch is added by path and so could be led astray by a link. That is
-// harmless: it only yields hints, and the swap is itself reported.
+// harmless: it only queues names, and the swap is itself reported.
 //
 // The methods that a pass calls accept a nil listener, which has heard nothing.
 type Listener struct {
 	kernel     *fsnotify.Watcher // nil if it could not be had
-	hints      *Hints
+	queue      *Queue
 	layout     func() *roots.Layout
 	overflowed atomic.Bool
 	stopped    chan struct{}
@@ -50,9 +50,9 @@ type Listener struct {
 }
 
 // Listen starts with no folder watched. The cookie is a file outside the roots that may be touched.
-func Listen(cookie string, hints *Hints, layout func() *roots.Layout) *Listener {
+func Listen(cookie string, queue *Queue, layout func() *roots.Layout) *Listener {
 	w := &Listener{
-		hints: hints, layout: layout, stopped: make(chan struct{}), cookieSeen: make(chan struct{}, 1),
+		queue: queue, layout: layout, stopped: make(chan struct{}), cookieSeen: make(chan struct{}, 1),
 		ids: map[string]confine.ID{}, paths: map[confine.ID]string{}, polled: map[string]error{}, missed: history.Names{},
 	}
 	w.writers = startWriters()
@@ -104,22 +104,22 @@ func (w *Listener) listen() {
 			names = w.layout().RootNames()
 		}
 		for _, name := range names {
-			w.hints.Add(name, time.Now())
+			w.queue.Add(name, time.Now())
 		}
 	}
 }
 
-// NoticeMounts makes a hint of each mount that has come or gone.
+// NoticeMounts queues each mount that has come or gone.
 func (w *Listener) NoticeMounts() {
 	w.mounts.eachChanged(func(point string) {
 		for _, name := range w.layout().NamesAt(point) {
-			w.hints.Add(name, time.Now())
+			w.queue.Add(name, time.Now())
 		}
 	})
 }
 
-// Drain returns once every notification raised before the call has become a
-// hint. It reports false if it cannot be sure of that.
+// Drain returns once every notification raised before the call is in the
+// queue. It reports false if it cannot be sure of that.
 func (w *Listener) Drain() bool {
 	w.NoticeMounts()
 	w.cookieMu.Lock()
@@ -248,7 +248,7 @@ func (w *Listener) Polled() []string {
 // Overflowed reports whether notifications have been lost since it was last called.
 func (w *Listener) Overflowed() bool { return w != nil && w.overflowed.Swap(false) }
 
-// Settled returns a time by which every change made so far is a hint that is due.
+// Settled returns a time by which every change made so far is queued and due.
 func (w *Listener) Settled() time.Time {
 	if w != nil {
 		w.Drain()

@@ -119,7 +119,7 @@ func OfNote(text string) Finding {
 // OfRecord is a log that is not intact.
 func OfRecord(verdict chain.Verdict, detail string) Finding {
 	f := Finding{Kind: Record, Words: Words{Label: "record", Text: fmt.Sprintf("%s: %s", verdict, detail)}}
-	if !verdict.Holds() {
+	if !verdict.ForbidsWriting() {
 		f.Severity = Degraded
 		f.Headline = "the last run was cut off in the middle of a write"
 		f.Remedies = []Remedy{{Purpose: ToMend, Args: []string{"sync"}}}

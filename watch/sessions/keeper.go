@@ -36,7 +36,7 @@ type Log interface {
 // Keeper follows the sessions. It is used under the recorder's lock.
 type Keeper struct {
 	Log
-	Hints   *events.Hints
+	Queue   *events.Queue
 	Written func() // if set, is told when a session's own files have changed
 
 	sessions map[string]*session // by real folder; nil until they are first needed
@@ -194,7 +194,7 @@ func (k *Keeper) level(ctx context.Context, s *session, how cycling) error {
 			deadline = time.Now().Add(2 * reflection.SettleTime)
 		case !how.wait || time.Now().After(deadline):
 			if root, rel := locate(k.Scope().Layout, s.source); root != nil {
-				k.Hints.Postpone(root.NameOf(history.Join(rel, rime.IndexName)), time.Now())
+				k.Queue.Postpone(root.NameOf(history.Join(rel, rime.IndexName)), time.Now())
 			}
 			return nil
 		default:

@@ -12,6 +12,7 @@ import (
 )
 
 // Call is one piece of work, with the types of its request and its response.
+// Where there is nothing to say the type is bool, whose value is ignored.
 type Call[Request, Response any] struct {
 	Name   string
 	Writes bool

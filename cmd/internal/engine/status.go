@@ -32,7 +32,7 @@ type StatusRequest struct{ Deep, Quick bool }
 func takeStatus(ctx context.Context, e *Engine, request StatusRequest) (query.Status, error) {
 	var hints finding.List
 	r := examine(ctx, e, request, func(v view.View, _ status.Survey) { hints = hint.Open(v) })
-	if !r.Chain.Verdict.Holds() && r.Chain.Verdict != query.NoChain {
+	if !r.Chain.Verdict.ForbidsWriting() && r.Chain.Verdict != query.NoChain {
 		r.Add(hints...)
 	}
 	r.SwitchedOff = discover.Merge(r.SwitchedOff, hookfile.Silenced()...)
@@ -79,7 +79,7 @@ func examine(ctx context.Context, e *Engine, request StatusRequest, also func(vi
 		r.AddSurvey(beforeAnyRun(survey))
 	case verifyErr != nil:
 		r = query.FailedStatus(verifyErr)
-	case verdict.Verdict.Holds(): // what is approved comes from the log, so nothing can be said of the files
+	case verdict.Verdict.ForbidsWriting(): // what is approved comes from the log, so nothing can be said of the files
 		r = query.NewStatus(query.ChainOf(verdict))
 	case lookErr != nil:
 		r = query.NewStatus(query.ChainOf(verdict))

@@ -31,7 +31,7 @@ func verifiedHead(state string) (chain.Report, error) {
 	switch {
 	case err != nil:
 		return report, err
-	case report.Verdict.Holds() && isCopy(state):
+	case report.Verdict.ForbidsWriting() && isCopy(state):
 		return report, &exit.Error{Code: exit.Broken, Message: report.Err().Error()} // recovering is for the log's own host
 	}
 	return report, report.Err()
