@@ -43,6 +43,26 @@ func (w *world) restore(args ...string) string {
 	return fmt.Sprint(decode[struct{ Restore int }](w.T, w.ok(append([]string{"restore", "--yes", "--json"}, args...)...)).Restore)
 }
 
+func TestAMergeThatCouldNotBeStoredIsRefused(t *testing.T) {
+	w := newWorld(t)
+	older, newer := lines("older", 40), lines("newer", 40)
+	limit := func(bytes int) { w.write(w.config, fmt.Sprintf("[history]\nmax_file = \"%dB\"\n", bytes)) }
+	limit(len(older+newer) - 1)
+	w.write("2026-01-01.md", older)
+	w.record()
+	w.write("2026-01-01.md", newer)
+	w.incident()
+	require.Contains(t, w.exits(1, "restore", "--yes").stderr, "larger than history.max_file")
+	require.Equal(t, newer, w.read("2026-01-01.md"))
+
+	limit(len(older + newer))
+	id := w.restore()
+	require.Equal(t, older+newer, w.read("2026-01-01.md"))
+	require.Empty(t, w.status(0).Incidents)
+	w.restore("--undo", id)
+	require.Equal(t, newer, w.read("2026-01-01.md"))
+}
+
 func TestADeletedRootComesBackAndThatCanBeUndone(t *testing.T) {
 	t.Parallel()
 	for name, args := range map[string]func(w *world, seq string) []string{

@@ -90,6 +90,9 @@ func (p *planner) versionAt(name string, to history.File, seq int64) {
 	p.add(p.withLog(Step{Name: name, To: to}, seq))
 }
 
+var errTooLong = errors.New("with the newer text it would be larger than history.max_file, and so could not be stored or undone; " +
+	"raise that limit, or restore one version with --at")
+
 func (p *planner) add(step Step) {
 	if p.covers(step.Name) {
 		return
@@ -107,6 +110,8 @@ func (p *planner) add(step Step) {
 		p.refuse(step.Name, fmt.Errorf("what is there now is not stored (%w), and would be lost", now.Withheld))
 	case !step.Merged && step.content == nil && !to.Deleted && !to.IsLink() && !p.Available(to):
 		p.refuse(step.Name, p.whyUnavailable(to))
+	case step.Merged && to.Size > p.Settings.MaxFile:
+		p.refuse(step.Name, errTooLong)
 	case p.Current().IsDir(step.Name):
 		p.refuse(step.Name, errors.New("a folder has taken its name"))
 	default:
