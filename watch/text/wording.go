@@ -15,7 +15,7 @@ import (
 // Wording is the words of a text, in runs of up to three. It finds a line that
 // is still there but was reflowed, renumbered, ticked off or given other markup.
 //
-// The runs are kept in a Bloom filter no larger than the text. In a large one it may mistake
+// The runs are kept in a Bloom filter at least as large as the text. In a large one it may mistake
 // about one absent run in a thousand for present, which matters only to a line of a few words.
 type Wording struct {
 	filter []uint64
@@ -61,12 +61,8 @@ func NewWording(content []byte) Wording {
 	content = plain.UTF8(content)
 	matter, _, _ := SplitFrontMatter(content)
 	cells := max(leastCells, min(len(content), 1<<18), len(content)/bytesPerCell)
-	isHuge := len(content) > 8<<20
-	if isHuge {
-		cells /= longestRun // it has that many times fewer runs
-	}
-	w := Wording{filter: make([]uint64, cells), adding: new(sync.Mutex), isHuge: isHuge, keys: Keys(matter)}
-	if !isHuge {
+	w := Wording{filter: make([]uint64, cells), adding: new(sync.Mutex), isHuge: len(content) > 8<<20, keys: Keys(matter)}
+	if !w.isHuge {
 		w.addText(content)
 		return w
 	}
