@@ -128,13 +128,14 @@ func (s Set) filter(other Set, inOther bool) Set {
 // matching gallops through the other set, so a small set costs little beside a large one.
 func (s Set) matching(other Set, inOther bool) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
+		rest := other
 		for _, line := range s {
 			reach := 1
-			for reach < len(other) && other[reach-1] < line {
+			for reach < len(rest) && rest[reach-1] < line {
 				reach *= 2
 			}
-			at, found := slices.BinarySearch(other[:min(reach, len(other))], line)
-			other = other[at:]
+			at, found := slices.BinarySearch(rest[:min(reach, len(rest))], line)
+			rest = rest[at:]
 			if found == inOther && !yield(line) {
 				return
 			}
