@@ -84,18 +84,19 @@ func TestTheGuardDeniesEachKindOfWrite(t *testing.T) {
 func TestTheGuardDeniesEveryCommandThatIsNotForAgents(t *testing.T) {
 	forAgents := strings.Fields(`run status digest view log diff show ls grep blame notify doctor sync sweep rules gate
 		verify checkpoint proof replay context reflect collect fleet version`)
-	w := newWorld(t)
-	w.record()
-	a := w.agent("claude", "s1")
-	for _, c := range commands {
-		got := a.proposes("sidecar " + c.name + " x")
-		if slices.Contains(forAgents, c.name) {
-			require.Equal(t, answer{}, got, c.name)
-			continue
+	withAndWithoutDaemon(t, func(w *world, begin func(...string)) {
+		begin()
+		a := w.agent("claude", "s1")
+		for _, c := range commands {
+			got := a.proposes("sidecar " + c.name + " x")
+			if slices.Contains(forAgents, c.name) {
+				require.Equal(w, answer{}, got, c.name)
+				continue
+			}
+			require.Equal(w, "deny", got.verdict, "list %s here, or in cmd/internal/hook/commands.go", c.name)
+			require.Contains(w, got.reason, "Propose the change to the owner")
 		}
-		require.Equal(t, "deny", got.verdict, "list %s here, or in cmd/internal/hook/commands.go", c.name)
-		require.Contains(t, got.reason, "Propose the change to the owner")
-	}
+	})
 }
 
 func TestTheGuardReadsEachHostsEdits(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"sidecar/memory/host"
-
 	"github.com/stretchr/testify/require"
+
+	"sidecar/memory/host"
 )
 
 // place returns the path of a file that is given as ~/NAME, or as one in the project.
